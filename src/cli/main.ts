@@ -1,0 +1,31 @@
+#!/usr/bin/env node
+import { version } from "../support/version.ts";
+import { type Command, columns, runCommand, suggestion } from "./command.ts";
+
+// Loaded on demand, so that no command pays for another's imports.
+const commands: Record<string, { summary: string; load: () => Promise<{ default: unknown }> }> = {};
+
+async function main([name, ...argv]: string[]): Promise<number | undefined> {
+  if (name === "--version") {
+    console.log(version);
+    return 0;
+  }
+  if (name === undefined || ["--help", "-h", "help"].includes(name)) {
+    const list = columns(Object.entries(commands).map(([command, { summary }]) => [command, summary]));
+    console.log(`Usage: barewire COMMAND [options]\n\n${list}\n\nEach command has --help. Example:`);
+    console.log("  barewire sqlite --demo --http");
+    return name === undefined ? 2 : 0;
+  }
+  const entry = Object.hasOwn(commands, name) ? commands[name] : undefined;
+  if (!entry) throw new Error(`Unknown command ${name}.${await suggestion(name, Object.keys(commands))} See --help.`);
+  return runCommand((await entry.load()).default as Command, argv);
+}
+
+main(process.argv.slice(2)).then(
+  (status) => {
+    process.exitCode = status;
+  },
+  (error: unknown) => {
+    process.stderr.write(`barewire: ${error instanceof Error ? error.message : error}\n`, () => process.exit(2));
+  },
+);

@@ -1,0 +1,208 @@
+// What an author sees. server.ts builds it.
+import type {
+  Annotated,
+  CacheHints,
+  ClientCapabilities,
+  Implementation,
+  JsonObject,
+  LogLevel,
+  MaybePromise,
+  Presentation,
+  PromptMessage,
+  PromptResult,
+  Resource,
+  ResourceResult,
+  Root,
+  SamplingRequest,
+  SamplingResult,
+  ToolAnnotations,
+  ToolResult,
+} from "../protocol/types.ts";
+import type { Store } from "./store.ts";
+
+/** A Standard Schema (standardschema.dev): Zod 4, ArkType, or what `jsonSchema` and `zod3` return. */
+export interface Schema<Output = unknown, Input = Output> {
+  readonly "~standard": {
+    readonly vendor: string;
+    readonly validate: (value: unknown) => MaybePromise<Validation<Output>>;
+    readonly types?: { readonly input: Input; readonly output: Output } | undefined;
+    readonly jsonSchema?: Readonly<Record<"input" | "output", (options: { target: string }) => JsonObject>>;
+    /** Publish the JSON Schema exactly as given. */
+    readonly verbatim?: boolean;
+  };
+}
+export type Validation<Output> =
+  { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
+export interface Issue {
+  readonly message: string;
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+}
+
+export interface ServerOptions extends Implementation {
+  /** Advice for the model on using this server. */
+  instructions?: string;
+  /** Set when tools, resources or prompts are added or removed while serving. */
+  listChanged?: boolean;
+  /** Entries per page of a list. Lists are not paged by default. */
+  pageSize?: number;
+  /** Defaults to `{ ttlMs: 0, cacheScope: "private" }`. */
+  cache?: CacheHints;
+  /** The largest result sent, in bytes. Defaults to 8 MiB. */
+  maxResultBytes?: number;
+  /** How long a question waits for its answer. Defaults to ten minutes. */
+  answerTimeoutMs?: number;
+  /** Signs `requestState`; at least 32 characters. Defaults to a random key for this process. */
+  secret?: string;
+  /** Signs `requestState` on a host that has no Web Crypto. Returns a keyed hash of the text. */
+  sign?: (text: string) => MaybePromise<string>;
+  /** Holds what replicas must share. Defaults to memory. */
+  store?: Store;
+  /** Receives each unexpected exception, with the reference that the client was given. Defaults to `console.error`. */
+  onError?: (error: unknown, reference: string) => void;
+}
+
+export interface Caller {
+  readonly id: string;
+  readonly scopes: readonly string[] | "all";
+  readonly claims?: Readonly<JsonObject>;
+}
+
+/** One request, as handlers and middleware see it. Its members can be destructured. */
+export interface Context<Answer = unknown> {
+  readonly id: string | number;
+  readonly method: string;
+  readonly params: JsonObject;
+  /** The request's `_meta`. */
+  readonly meta: JsonObject;
+  /** The protocol revision that this request speaks. */
+  readonly protocolVersion: string;
+  readonly capabilities: ClientCapabilities;
+  readonly caller: Caller;
+  /** W3C trace context, from `_meta` or the HTTP headers. */
+  readonly trace: { traceparent?: string; tracestate?: string; baggage?: string };
+  /** What the `ask` step returned. */
+  readonly answer: Answer;
+  /** Aborted when the call is cancelled. */
+  readonly signal: AbortSignal;
+  readonly cancelled: boolean;
+  /** Sent only if the client asked for progress, and the value has grown. */
+  readonly progress: (progress: number, total?: number, message?: string) => void;
+  /** Sent only at or above the level that the client asked for. */
+  readonly log: (level: LogLevel, data: unknown, logger?: string) => void;
+}
+
+/** What an `ask` step can ask. Each question has a key of its own; a refusal rejects with `Refusal`. */
+export interface Client {
+  can(kind: "form" | "url" | "sample" | "roots"): boolean;
+  form<Answer>(key: string, message: string, schema: Schema<Answer, unknown>): Promise<Answer>;
+  url(key: string, message: string, url: string): Promise<void>;
+  sample(key: string, request: SamplingRequest): Promise<SamplingResult>;
+  roots(key: string): Promise<Root[]>;
+}
+
+export interface Definition<Args, Answer> extends Presentation {
+  input?: Schema<Args, unknown>;
+  /** Only reads and asks, as it is run again with each round of answers. The handler runs after the last. */
+  ask?: (args: Args, client: Client, context: Context) => MaybePromise<Answer>;
+  /** A caller needs all of these to see or use it. */
+  scopes?: readonly string[];
+  _meta?: JsonObject;
+}
+
+export interface ToolDefinition<Args, Output, Answer> extends Definition<Args, Answer> {
+  output?: Schema<unknown, Output>;
+  annotations?: ToolAnnotations;
+  /** A question that a person must answer with yes before the tool runs. */
+  confirm?: string | ((args: Args) => MaybePromise<string>);
+}
+
+/** Suggests values for an argument, given what is typed so far and the arguments already chosen. */
+export type Completer = (typed: string, chosen: Record<string, string>, context: Context) => MaybePromise<string[]>;
+
+export interface PromptDefinition<Args, Answer> extends Definition<Args, Answer> {
+  complete?: Record<string, Completer>;
+}
+
+export interface ResourceDefinition<Args, Answer> extends PromptDefinition<Args, Answer>, Annotated {
+  /** Defaults to the URI. */
+  name?: string;
+  mimeType?: string;
+  size?: number;
+  cache?: CacheHints;
+  /** Set when you call `server.resourceUpdated` for it, so that clients can subscribe. */
+  subscribe?: boolean;
+  /** For a template: the resources that `resources/list` shows for it. */
+  list?: (context: Context) => MaybePromise<Resource[]>;
+}
+
+export type Handler<Args, Answer, Result> = (args: Args, context: Context<Answer>) => MaybePromise<Result>;
+
+type ToolReturn<Output> = [Output] extends [never]
+  ? string | ToolResult
+  : Output | (ToolResult & ({ structuredContent: Output } | { isError: true }));
+/** `undefined` means that there is no such resource. */
+type ResourceReturn = string | Uint8Array | ResourceResult | undefined;
+type PromptReturn = string | PromptMessage[] | PromptResult;
+
+/** Wraps every request. `next` returns a promise only when the work behind it is asynchronous. */
+export type Middleware = (context: Context, next: () => MaybePromise<JsonObject>) => MaybePromise<JsonObject>;
+
+export interface Registration {
+  remove(): void;
+}
+
+/** One peer on a transport that carries whole messages both ways. */
+export interface Connection {
+  receive(text: string): void;
+  /** Ends subscriptions and open questions, and resolves when every call in flight has been answered. */
+  drain(): Promise<void>;
+  /** Cancels whatever is in flight. Nothing more is sent. */
+  close(): void;
+}
+
+export interface ConnectOptions {
+  /** Defaults to the local user, who has every scope. */
+  caller?: Caller;
+  /** While this is true, progress and logs are skipped and change notifications wait. */
+  congested?: () => boolean;
+}
+
+export interface Server {
+  tool<Args = JsonObject, Output = never, Answer = undefined>(
+    name: string,
+    definition: ToolDefinition<Args, Output, Answer>,
+    handler: Handler<Args, Answer, ToolReturn<NoInfer<Output>>>,
+  ): Registration;
+  /** `uri` may be an RFC 6570 template, whose variables become the handler's arguments. */
+  resource<Uri extends string, Args = Variables<Uri>, Answer = undefined>(
+    uri: Uri,
+    definition: ResourceDefinition<Args, Answer>,
+    handler: Handler<Args, Answer, ResourceReturn>,
+  ): Registration;
+  prompt<Args = Record<string, string>, Answer = undefined>(
+    name: string,
+    definition: PromptDefinition<Args, Answer>,
+    handler: Handler<Args, Answer, PromptReturn>,
+  ): Registration;
+  use(middleware: Middleware): void;
+  /** Tells subscribers that a resource has new content. */
+  resourceUpdated(uri: string): void;
+  connect(send: (text: string) => void, options?: ConnectOptions): Connection;
+  /** Adds work for `close` to do. Hooks run last to first. */
+  onClose(hook: () => unknown): void;
+  /** Runs the close hooks, once. `serveStdio` calls it when its input ends. */
+  close(): Promise<void>;
+}
+
+/** `{id}` and `{+path}` are always there; the other forms, such as `{?page}`, may be absent. */
+type Variables<Uri extends string> = Uri extends `${string}{${infer Expression}}${infer Rest}`
+  ? Variables<Rest> &
+      (Expression extends `${"?" | "&" | "/" | "." | ";" | "#"}${infer List}`
+        ? Partial<Named<List>>
+        : Named<Expression extends `+${infer List}` ? List : Expression>)
+  : unknown;
+type Named<List extends string> = List extends `${infer First},${infer Rest}`
+  ? Named<First> & Named<Rest>
+  : List extends `${infer Name}*`
+    ? Record<Name, string[]>
+    : Record<List extends `${infer Name}:${string}` ? Name : List, string>;

@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+const project = (name, include, exclude = []) => ({ extends: true, test: { name, include, exclude } });
+
+export default defineConfig({
+  test: {
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    execArgv: ["--expose-gc"],
+    // Tests import "barewire" as users do, so Node loads the bundle itself.
+    server: { deps: { external: [/\/dist\//] } },
+    projects: [
+      // Needs nothing but `npm install`.
+      project("main", ["tests/**/*.test.ts"], ["**/*.{shared,full}.test.ts", "**/node_modules/**"]),
+      // Reads ../shared.
+      project("shared", ["tests/**/*.shared.test.ts"], ["**/node_modules/**"]),
+      // Is slow, or needs what .ci/run installs: Node 24, Redis, nginx, Chromium, other runtimes.
+      project("full", ["tests/**/*.full.test.ts"], ["**/node_modules/**"]),
+    ],
+  },
+});
