@@ -104,3 +104,7 @@ export function parseJson(text: string): unknown {
     return undefined;
   }
 }
+
+export function isEventStream(headers: Readonly<Record<string, string | null>> | undefined): boolean {
+  return /^text\/event-stream\b/i.test(headers?.["content-type"] ?? "");
+}

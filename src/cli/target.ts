@@ -1,0 +1,95 @@
+// TARGET, as `check`, `call`, `record` and `replay` take it: `-- COMMAND…` or `--url URL`.
+import { validateHeaderName, validateHeaderValue } from "node:http";
+import { constants } from "node:os";
+import { isSecretName, Secrets } from "../replay/secrets.ts";
+import type { StdioTargetOptions } from "../replay/targets/stdio.ts";
+import type { HttpHeaders, Target } from "../replay/wire.ts";
+import { type FlagValues, milliseconds } from "./command.ts";
+
+export const targetFlags = {
+  url: { value: "URL", help: "The server's http(s):// or ws(s):// endpoint, in place of -- COMMAND" },
+  header: {
+    value: "'NAME: VALUE'",
+    multiple: true,
+    help: "Send this HTTP header; $VARIABLE in it is read from the environment",
+  },
+  timeout: { value: "SECONDS", help: "How long to wait for each message (default 10)" },
+} as const;
+
+type TargetInvocation = { flags: FlagValues<typeof targetFlags>; command: string[] };
+
+export interface Destination {
+  command: string[];
+  url: URL | undefined;
+  headers: HttpHeaders;
+  timeoutMs: number;
+  /** The credentials in the headers, the URL, the command and the environment. */
+  secrets: Secrets;
+}
+
+function readHeader(flag: string, secrets: Secrets): [string, string] {
+  const colon = flag.indexOf(":");
+  const name = flag.slice(0, Math.max(colon, 0)).trim().toLowerCase();
+  const value = flag.slice(colon + 1).replace(/\$(?:([A-Za-z_]\w*)|\{(\w+)\})/g, (_, bare, braced) => {
+    const variable = bare ?? braced;
+    const found = process.env[variable]?.trim();
+    if (!found) throw new Error(`--header ${name} uses $${variable}, which is not set.`);
+    secrets.add(variable, found);
+    return found;
+  });
+  try {
+    validateHeaderName(name);
+    validateHeaderValue(name, value);
+  } catch {
+    // The flag itself is not shown, as it may hold a credential.
+    throw new Error("--header takes 'Name: value' on one line, such as 'Authorization: Bearer $TOKEN'.");
+  }
+  secrets.addNamed([[name, value.trim()]]);
+  return [name, value.trim()];
+}
+
+function readUrl(text: string, secrets: Secrets): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^(http|ws)s?:$/.test(url.protocol))
+    throw new Error("--url takes an address that starts with http://, https://, ws:// or wss://.");
+  secrets.add("password", url.password);
+  for (const [name, value] of url.searchParams) if (name === "key" || isSecretName(name)) secrets.add(name, value);
+  return url;
+}
+
+export function readDestination({ flags, command }: TargetInvocation): Destination {
+  if ((flags.url === undefined) === (command.length === 0))
+    throw new Error("Name one server: either -- COMMAND… at the end, or --url URL.");
+  if (flags.header && flags.url === undefined) throw new Error("--header needs --url: stdio has no headers.");
+  const secrets = new Secrets();
+  secrets.addNamed(Object.entries(process.env));
+  for (const [index, argument] of command.entries()) {
+    const [, name, value] = /^-*([\w-]+)(?:=(.*))?$/s.exec(argument) ?? [];
+    if (name && (value !== undefined || argument.startsWith("-")))
+      secrets.addNamed([[name, value ?? command[index + 1]]]);
+  }
+  // A server has a process group of its own, which the terminal does not signal. Exiting ends it.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
+    process.on(signal, () => process.listenerCount(signal) > 1 || process.exit(128 + constants.signals[signal]));
+  return {
+    command,
+    url: flags.url === undefined ? undefined : readUrl(flags.url, secrets),
+    headers: Object.fromEntries((flags.header ?? []).map((flag) => readHeader(flag, secrets))),
+    timeoutMs: milliseconds("timeout", flags.timeout ?? "10"),
+    secrets,
+  };
+}
+
+export async function readTarget(
+  invocation: TargetInvocation,
+  options?: StdioTargetOptions,
+): Promise<Destination & { target: Target }> {
+  const destination = readDestination(invocation);
+  const { url, command } = destination;
+  let target: Target;
+  if (!url) target = (await import("../replay/targets/stdio.ts")).stdioTarget(command, options);
+  else if (url.protocol.startsWith("ws"))
+    target = (await import("../replay/targets/ws.ts")).webSocketTarget(url, destination);
+  else target = (await import("../replay/targets/http.ts")).httpTarget(url, destination);
+  return { ...destination, target };
+}

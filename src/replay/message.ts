@@ -1,0 +1,52 @@
+// Reading messages that may be anything at all.
+import type { JsonObject } from "../protocol/types.ts";
+
+export const metaKeys = {
+  protocolVersion: "io.modelcontextprotocol/protocolVersion",
+  clientCapabilities: "io.modelcontextprotocol/clientCapabilities",
+  clientInfo: "io.modelcontextprotocol/clientInfo",
+  serverInfo: "io.modelcontextprotocol/serverInfo",
+  logLevel: "io.modelcontextprotocol/logLevel",
+  subscriptionId: "io.modelcontextprotocol/subscriptionId",
+} as const;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The member at a path, or `undefined` wherever the path leads nowhere. */
+export function at(value: unknown, ...path: string[]): unknown {
+  let found = value;
+  for (const key of path) found = isObject(found) && Object.hasOwn(found, key) ? found[key] : undefined;
+  return found;
+}
+
+export function stringAt(value: unknown, ...path: string[]): string | undefined {
+  const found = at(value, ...path);
+  return typeof found === "string" ? found : undefined;
+}
+
+export function arrayAt(value: unknown, ...path: string[]): unknown[] {
+  const found = at(value, ...path);
+  return Array.isArray(found) ? found : [];
+}
+
+/** The members of a batch, or the one message. */
+export function messagesIn(value: unknown): JsonObject[] {
+  return (Array.isArray(value) ? value : [value]).filter(isObject);
+}
+
+export const isRequest = (message: unknown): boolean =>
+  stringAt(message, "method") !== undefined && at(message, "id") !== undefined;
+
+export const isReply = (message: unknown): boolean =>
+  at(message, "method") === undefined && (at(message, "result") !== undefined || at(message, "error") !== undefined);
+
+/** An id or token as a map key: 1 and "1" differ, and whatever cannot be an id is the same as none. */
+export function idKey(id: unknown): string {
+  return typeof id === "string" ? `"${id}"` : typeof id === "number" ? String(id) : "null";
+}
+
+/** The revision that a modern request declares. */
+export const declaredRevision = (message: unknown): string | undefined =>
+  stringAt(message, "params", "_meta", metaKeys.protocolVersion);

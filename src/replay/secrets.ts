@@ -1,0 +1,50 @@
+// Credentials that must reach no transcript and no report.
+
+/** The name of a member, variable, header, flag or query parameter whose value is a credential. */
+export function isSecretName(name: string): boolean {
+  const words = name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase();
+  if (/(^|[_-])(progress|page|next|continuation|cursor|sync)[_-]token$/.test(words)) return false;
+  return /(^|[_-])(pass(word|wd|phrase)|secret|token|authorization|cookie|credentials?|apikey|(api|access|private|secret)[_-]key)$/.test(
+    words,
+  );
+}
+
+/** Shorter values turn up in ordinary text by chance. */
+const shortestSought = 8;
+const mostSought = 1000;
+
+export class Secrets {
+  /** Each value, and the name that it was first seen under. */
+  readonly #names = new Map<string, string>();
+  #finder: RegExp | undefined;
+
+  add(name: string, value: string): void {
+    // "Bearer abc" is known by its "abc".
+    const secret = value.replace(/^(bearer|basic|token) +/i, "");
+    if (secret.length < shortestSought || this.#names.size >= mostSought || this.#names.has(secret)) return;
+    for (const spelling of [secret, JSON.stringify(secret).slice(1, -1)]) this.#names.set(spelling, name);
+    this.#finder = undefined;
+  }
+
+  /** Adds the entries whose names say that they are credentials. */
+  addNamed(entries: Iterable<[string, unknown]>): void {
+    for (const [name, value] of entries) if (typeof value === "string" && isSecretName(name)) this.add(name, value);
+  }
+
+  /** Cuts the text at each secret: `plain` rewrites what lies between, and `hide` gives what stands in for one. */
+  replace(text: string, hide: (name: string) => string, plain = (part: string): string => part): string {
+    if (this.#names.size === 0 || text.length < shortestSought) return plain(text);
+    const longestFirst = (): string[] => [...this.#names.keys()].sort((left, right) => right.length - left.length);
+    this.#finder ??= new RegExp(
+      `(${longestFirst()
+        .map((secret) => secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
+        .join("|")})`,
+    );
+    const parts = text.split(this.#finder);
+    return parts.map((part, index) => (index % 2 === 0 ? plain(part) : hide(this.#names.get(part) ?? ""))).join("");
+  }
+
+  hide(text: string): string {
+    return this.replace(text, () => "[hidden]");
+  }
+}
