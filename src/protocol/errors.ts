@@ -1,0 +1,45 @@
+import type { ClientCapabilities } from "./types.ts";
+
+export const PARSE_ERROR = -32700;
+export const INVALID_REQUEST = -32600;
+export const METHOD_NOT_FOUND = -32601;
+export const INVALID_PARAMS = -32602;
+export const INTERNAL_ERROR = -32603;
+export const LEGACY_RESOURCE_NOT_FOUND = -32002;
+export const HEADER_MISMATCH = -32020;
+export const MISSING_CAPABILITY = -32021;
+export const UNSUPPORTED_VERSION = -32022;
+// 2026-07-28 basic: codes of our own lie outside the reserved range. They borrow the numbers that HTTP uses.
+export const FORBIDDEN = 403;
+export const OVERLOADED = 503;
+
+/** The peer broke a rule. It is sent as a JSON-RPC error, with `status` as the HTTP status if there is one. */
+export class RpcError extends Error {
+  readonly code: number;
+  readonly data: unknown;
+  readonly status: number | undefined;
+
+  constructor(code: number, message: string, data?: unknown, status?: number) {
+    super(message);
+    this.code = code;
+    this.data = data;
+    this.status = status;
+  }
+}
+
+/** A tool failed. The message reaches the model as written. */
+export class ToolError extends Error {}
+
+export function invalidParams(message: string, data?: unknown): RpcError {
+  return new RpcError(INVALID_PARAMS, message, data);
+}
+
+export function missingCapability(requiredCapabilities: ClientCapabilities): RpcError {
+  const message = `This needs the client capabilities ${JSON.stringify(requiredCapabilities)}.`;
+  return new RpcError(MISSING_CAPABILITY, message, { requiredCapabilities }, 400);
+}
+
+/** Shortens the peer's text, so that an error which repeats it stays small. */
+export function clip(text: string): string {
+  return text.length > 200 ? `${text.slice(0, 200)}…` : text;
+}

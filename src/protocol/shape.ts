@@ -1,0 +1,90 @@
+// Fits what a server has to say to a revision, so that no client gets a field or content type that it cannot read.
+import { isObject } from "./json.ts";
+import type { Feature, Revision } from "./revisions.ts";
+import type { Content, Implementation, JsonObject, PromptResult, ResourceResult, ToolResult } from "./types.ts";
+
+const ENTRY_FIELDS: Feature[] = ["title", "icons", "_meta", "outputSchema"];
+
+/** Copies only if there is something to leave out. */
+export function withKnown<T extends object>(value: T, fields: Feature[], revision: Revision): T {
+  let known = value;
+  for (const field of fields) {
+    if ((value as JsonObject)[field] !== undefined && !revision.has(field)) known = { ...known, [field]: undefined };
+  }
+  return known;
+}
+
+/** An entry of a list, a content block, or the contents of a resource. */
+export function shapeEntry<T extends object>(entry: T, revision: Revision): T {
+  // The revision that brought icons was the last to add a field to any of these.
+  if (revision.has("icons")) return entry;
+  const shaped = { ...withKnown(entry, ENTRY_FIELDS, revision) } as JsonObject;
+  const { annotations, inputSchema, arguments: promptArguments, resource } = shaped;
+  if (inputSchema && !revision.has("tool annotations")) shaped.annotations = undefined;
+  else if (annotations) shaped.annotations = withKnown(annotations, ["lastModified"], revision);
+  if (Array.isArray(promptArguments)) shaped.arguments = promptArguments.map((each) => shapeEntry(each, revision));
+  if (resource) shaped.resource = shapeEntry(resource, revision);
+  return shaped as T;
+}
+
+function isWellFormed(block: Content): boolean {
+  switch (block?.type) {
+    case "text":
+      return typeof block.text === "string";
+    case "image":
+    case "audio":
+      return typeof block.data === "string" && typeof block.mimeType === "string";
+    case "resource":
+      return isContents(block.resource);
+    case "resource_link":
+      return typeof block.uri === "string" && typeof block.name === "string";
+    default:
+      return false;
+  }
+}
+
+function isContents(value: unknown): boolean {
+  return isObject(value) && typeof value.uri === "string" && typeof (value.text ?? value.blob) === "string";
+}
+
+/** A type that the revision lacks becomes one that it has, so that nothing is lost. */
+function shapeContent(block: Content, revision: Revision): Content {
+  if (!isWellFormed(block)) throw new TypeError(`A content block of type ${block?.type} lacks a field or is unknown.`);
+  if (block.type === "audio" && !revision.has("audio")) {
+    const { mimeType, data: blob } = block;
+    return { type: "resource", resource: { uri: "audio:inline", mimeType, blob } };
+  }
+  if (block.type === "resource_link" && !revision.has("resource_link")) {
+    return { type: "text", text: `${block.name}: ${block.uri}` };
+  }
+  return shapeEntry(block, revision);
+}
+
+export function shapeToolResult(result: ToolResult, revision: Revision): ToolResult {
+  const shaped = { ...result, content: result.content.map((block) => shapeContent(block, revision)) };
+  const structured = result.structuredContent;
+  if (structured === undefined) return shaped;
+  // 2025-06-18 server/tools: structured content is repeated as text, for clients that read only that.
+  if (shaped.content.length === 0) shaped.content = [{ type: "text", text: JSON.stringify(structured) }];
+  // Clients check structured content against the output schema even on an error, and then hide the error.
+  if (result.isError || !revision.has(isObject(structured) ? "structuredContent" : "any structuredContent")) {
+    shaped.structuredContent = undefined;
+  }
+  return shaped;
+}
+
+export function shapePromptResult(result: PromptResult, revision: Revision): PromptResult {
+  const messages = result.messages.map(({ role, content }) => ({ role, content: shapeContent(content, revision) }));
+  return { ...result, messages };
+}
+
+export function shapeResourceResult(result: ResourceResult, revision: Revision): ResourceResult {
+  if (!result.contents.every(isContents)) throw new TypeError("Resource contents need a uri, and text or a blob.");
+  return { ...result, contents: result.contents.map((contents) => shapeEntry(contents, revision)) };
+}
+
+export function shapeServerInfo(info: Implementation, revision: Revision): Implementation {
+  const { name, version, title, icons, description, websiteUrl } = info;
+  const details = revision.has("server details") && { description, websiteUrl };
+  return withKnown({ name, version, title, icons, ...details }, ENTRY_FIELDS, revision);
+}
