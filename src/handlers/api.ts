@@ -23,6 +23,7 @@ import type { Store } from "./store.ts";
 /** A Standard Schema (standardschema.dev): Zod 4, ArkType, or what `jsonSchema` and `zod3` return. */
 export interface Schema<Output = unknown, Input = Output> {
   readonly "~standard": {
+    readonly version: 1;
     readonly vendor: string;
     readonly validate: (value: unknown) => MaybePromise<Validation<Output>>;
     readonly types?: { readonly input: Input; readonly output: Output } | undefined;
@@ -38,11 +39,13 @@ export interface Issue {
   readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
 }
 
+export type Kind = "tools" | "resources" | "prompts";
+
 export interface ServerOptions extends Implementation {
   /** Advice for the model on using this server. */
   instructions?: string;
-  /** Set when tools, resources or prompts are added or removed while serving. */
-  listChanged?: boolean;
+  /** The lists that change while serving, or `true` for all three. */
+  listChanged?: boolean | Kind[];
   /** Entries per page of a list. Lists are not paged by default. */
   pageSize?: number;
   /** Defaults to `{ ttlMs: 0, cacheScope: "private" }`. */
@@ -89,6 +92,31 @@ export interface Context<Answer = unknown> {
   readonly progress: (progress: number, total?: number, message?: string) => void;
   /** Sent only at or above the level that the client asked for. */
   readonly log: (level: LogLevel, data: unknown, logger?: string) => void;
+  /** Frees the HTTP connection of a 2025-11-25 client, which comes back for the rest. Elsewhere it does nothing. */
+  readonly disconnect: () => void;
+  /** For middleware: aborts `signal`, and keeps a handler that has not started from starting. A reply is still sent. */
+  readonly abort: (reason?: unknown) => void;
+  /** For extensions: answers the request now with `result`. The call goes on, and reports to `background`. */
+  readonly detach: (result: JsonObject, background: Background) => void;
+}
+
+export type Question = { method: string; params: JsonObject };
+
+/** Stands in for the client once a call has been detached from its request. */
+export interface Background {
+  progress: Context["progress"];
+  ask(key: string, question: Question): Promise<unknown>;
+  /** Receives the response that the request would have had. */
+  finish(response: { result?: JsonObject; error?: JsonObject }): void;
+}
+
+/** Adds a capability and methods for modern clients. */
+export interface Extension {
+  /** Such as `com.example/search`. */
+  id: string;
+  settings?: JsonObject;
+  /** `nameParam` is the parameter that the Mcp-Name header must repeat. */
+  methods?: Record<string, { handle(context: Context): MaybePromise<JsonObject>; nameParam?: string }>;
 }
 
 /** What an `ask` step can ask. Each question has a key of its own; a refusal rejects with `Refusal`. */
@@ -144,7 +172,7 @@ type ToolReturn<Output> = [Output] extends [never]
 type ResourceReturn = string | Uint8Array | ResourceResult | undefined;
 type PromptReturn = string | PromptMessage[] | PromptResult;
 
-/** Wraps every request. `next` returns a promise only when the work behind it is asynchronous. */
+/** Wraps every request. `next` throws what the handler throws, and returns a promise only if the work is asynchronous. */
 export type Middleware = (context: Context, next: () => MaybePromise<JsonObject>) => MaybePromise<JsonObject>;
 
 export interface Registration {
@@ -154,6 +182,8 @@ export interface Registration {
 /** One peer on a transport that carries whole messages both ways. */
 export interface Connection {
   receive(text: string): void;
+  /** Answers a message that the transport dropped for being over `limit` bytes. */
+  refuseOversized(limit: number): void;
   /** Ends subscriptions and open questions, and resolves when every call in flight has been answered. */
   drain(): Promise<void>;
   /** Cancels whatever is in flight. Nothing more is sent. */
@@ -185,6 +215,9 @@ export interface Server {
     handler: Handler<Args, Answer, PromptReturn>,
   ): Registration;
   use(middleware: Middleware): void;
+  extend(extension: Extension): void;
+  /** For state that must outlive a request. */
+  readonly store: Store;
   /** Tells subscribers that a resource has new content. */
   resourceUpdated(uri: string): void;
   connect(send: (text: string) => void, options?: ConnectOptions): Connection;

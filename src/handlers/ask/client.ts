@@ -1,0 +1,101 @@
+// The questions that an `ask` step can put, and the checks on their answers. How they travel is not decided here.
+import { ABILITIES, type Ability, isAble } from "../../protocol/abilities.ts";
+import { invalidParams, missingCapability, ToolError } from "../../protocol/errors.ts";
+import { shapeForm } from "../../protocol/forms.ts";
+import { isObject } from "../../protocol/json.ts";
+import type { JsonObject, Root, SamplingRequest, SamplingResult } from "../../protocol/types.ts";
+import type { Client, Question, Schema } from "../api.ts";
+import type { Call } from "../call.ts";
+import { uniqueId } from "../host.ts";
+import { describeIssues, readSchema } from "../schema.ts";
+
+/** The user said no, or closed the question. Unless the `ask` step catches it, it ends the call. */
+export class Refusal extends ToolError {
+  readonly action: "decline" | "cancel";
+
+  constructor(action: "decline" | "cancel") {
+    super(`The user ${action === "decline" ? "declined" : "dismissed"} the question, so nothing was done.`);
+    this.action = action;
+  }
+}
+
+export type Obtain = (key: string, question: Question) => Promise<unknown>;
+
+function samplingNeeds({ tools, toolChoice, messages }: SamplingRequest): Ability {
+  const usesTools = messages.flatMap(({ content }) => content).some(({ type }) => type.startsWith("tool_"));
+  return tools || toolChoice || usesTools ? "sampleWithTools" : "sample";
+}
+
+export interface Questioner {
+  client: Client;
+  /** Puts a ready-made form, and gives its content unchecked. */
+  elicit(key: string, ability: Ability, params: JsonObject): Promise<unknown>;
+}
+
+export function createQuestioner(call: Call, obtain: Obtain): Questioner {
+  const { revision } = call;
+  const keys = new Set<string>();
+  const can = (ability: Ability): boolean =>
+    (revision.modern || call.channel.canSend) && isAble(ability, call.capabilities, revision);
+  const cannot = (what: string): ToolError =>
+    new ToolError(`This client cannot be asked for ${what}, so nothing was done.`);
+
+  async function put(key: string, ability: Ability, method: string, params: JsonObject): Promise<JsonObject> {
+    if (keys.has(key)) throw new Error(`Two questions have the key ${key}. Give each its own.`);
+    keys.add(key);
+    // The legacy revisions have no error code for a missing capability.
+    if (!can(ability)) throw revision.modern ? missingCapability(ABILITIES[ability]) : cannot(method);
+    const answer = await obtain(key, { method, params });
+    if (!isObject(answer)) throw invalidParams(`The answer to ${key} must be an object.`);
+    return answer;
+  }
+
+  async function elicit(key: string, ability: Ability, params: JsonObject): Promise<unknown> {
+    const { action, content } = await put(key, ability, "elicitation/create", params);
+    if (action === "accept") return content ?? {};
+    if (action === "decline" || action === "cancel") throw new Refusal(action);
+    throw invalidParams(`The answer to ${key} needs the action accept, decline or cancel.`);
+  }
+
+  const client: Client = {
+    can,
+    async form<Answer>(key: string, message: string, schema: Schema<Answer, unknown>) {
+      const { json, validate } = readSchema(schema, "input");
+      const requestedSchema = shapeForm(json, revision);
+      if (!requestedSchema) throw cannot("several choices at once");
+      const checked = await validate(await elicit(key, "form", { message, requestedSchema }));
+      if (checked.issues) throw new ToolError(`Invalid answer to ${key}:${describeIssues(checked.issues)}`);
+      return checked.value as Answer;
+    },
+    async url(key, message, url) {
+      const elicitationId = revision.has("elicitationId") ? uniqueId() : undefined;
+      await elicit(key, "url", { mode: "url", message, url, elicitationId });
+    },
+    async sample(key, request) {
+      for (const { content } of request.messages) {
+        // Lists of content came with tool use.
+        const known = Array.isArray(content)
+          ? revision.has("sampling tools")
+          : content.type !== "audio" || revision.has("audio");
+        if (!known) throw cannot("sampling with this content");
+      }
+      const answer = await put(key, samplingNeeds(request), "sampling/createMessage", request);
+      if (typeof answer.model !== "string" || !answer.role || ![answer.content].flat().every(isContent)) {
+        throw invalidParams(`The answer to ${key} needs a role, a model and content.`);
+      }
+      return answer as SamplingResult;
+    },
+    async roots(key) {
+      const { roots } = await put(key, "roots", "roots/list", {});
+      if (!Array.isArray(roots) || roots.some((root) => typeof root?.uri !== "string")) {
+        throw invalidParams(`The answer to ${key} needs roots, each with a uri.`);
+      }
+      return roots as Root[];
+    },
+  };
+  return { client, elicit };
+}
+
+function isContent(block: unknown): boolean {
+  return isObject(block) && typeof (block.type === "text" ? block.text : block.type) === "string";
+}

@@ -1,0 +1,56 @@
+// 2026-07-28 basic/patterns/mrtr: between rounds the client holds the state, so it is signed and bound to its request.
+import { invalidParams } from "../../protocol/errors.ts";
+import { isObject } from "../../protocol/json.ts";
+import type { JsonObject, MaybePromise } from "../../protocol/types.ts";
+import type { Call } from "../call.ts";
+
+export interface RequestState {
+  expires: number;
+  answers: JsonObject;
+  /** The confirmation that was put to the user. */
+  ticket?: Ticket;
+}
+
+export interface Ticket {
+  id: string;
+  /** The store that will remember its use. */
+  store: string;
+  /** A yes counts only for the words, and the answers, that it was given to. */
+  subject: string;
+}
+
+/** A client may reorder the keys of the arguments between rounds. */
+function sortKeys(_key: string, value: unknown): unknown {
+  return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+}
+
+function signature({ engine, caller, method, params }: Call, payload: string): MaybePromise<string> {
+  const request = [engine.options.name, caller.id, method, params.name, params.uri, params.arguments ?? {}];
+  return engine.sign(JSON.stringify(request, sortKeys) + payload);
+}
+
+/** Takes the same time wherever the two differ. */
+function equal(expected: string, given: string): boolean {
+  let difference = expected.length ^ given.length;
+  for (let index = 0; index < expected.length; index++)
+    difference |= expected.charCodeAt(index) ^ given.charCodeAt(index);
+  return difference === 0;
+}
+
+export async function sealState(call: Call, answers: JsonObject, ticket: Ticket | undefined): Promise<string> {
+  const state: RequestState = { expires: Date.now() + call.engine.answerTimeoutMs, answers, ticket };
+  const payload = JSON.stringify(state);
+  return `${payload} ${await signature(call, payload)}`;
+}
+
+export async function openState(call: Call, sealed: unknown): Promise<RequestState> {
+  const text = typeof sealed === "string" ? sealed : "";
+  const split = text.lastIndexOf(" ");
+  const payload = text.slice(0, split);
+  if (!equal(await signature(call, payload), text.slice(split + 1))) {
+    throw invalidParams("requestState was changed, or belongs to another request or caller. Start again without it.");
+  }
+  const state: RequestState = JSON.parse(payload);
+  if (state.expires < Date.now()) throw invalidParams("requestState has expired. Start again without it.");
+  return state;
+}

@@ -1,0 +1,39 @@
+// The few things that the core takes from its host. A bare JavaScript engine has none of them.
+
+type HostName = "AbortController" | "setTimeout" | "crypto" | "TextEncoder" | "btoa";
+
+export function fromHost<Name extends HostName>(name: Name, purpose: string): (typeof globalThis)[Name] {
+  const value = globalThis[name];
+  if (!value) throw new Error(`This host has no ${name}, which ${purpose} needs.`);
+  return value;
+}
+
+/** Calls back later, without keeping the process alive. Returns the function that cancels. */
+export function after(delayMs: number, callback: () => void): () => void {
+  const timer = fromHost("setTimeout", "waiting for a client")(callback, delayMs);
+  timer.unref?.();
+  return () => clearTimeout(timer);
+}
+
+/** Tells things apart. It is no secret. */
+export function uniqueId(): string {
+  return Math.random().toString(36).slice(2) + Math.random().toString(36).slice(2);
+}
+
+export function toBase64(bytes: Uint8Array): string {
+  let binary = "";
+  for (let start = 0; start < bytes.length; start += 8192) {
+    binary += String.fromCharCode.apply(null, bytes.subarray(start, start + 8192) as unknown as number[]);
+  }
+  return fromHost("btoa", "a resource given as bytes")(binary);
+}
+
+/** HMAC-SHA-256, with a random key if there is no secret. */
+export function webCryptoSigner(secret: string | undefined): (text: string) => Promise<string> {
+  const purpose = 'asking the client without the "sign" option';
+  const crypto = fromHost("crypto", purpose);
+  const encoder = new (fromHost("TextEncoder", purpose))();
+  const bytes = secret ? encoder.encode(secret) : crypto.getRandomValues(new Uint8Array(32));
+  const key = crypto.subtle.importKey("raw", bytes, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
+  return async (text) => toBase64(new Uint8Array(await crypto.subtle.sign("HMAC", await key, encoder.encode(text))));
+}

@@ -1,0 +1,75 @@
+import type { Id, Message, Response } from "../protocol/messages.ts";
+import type { Call } from "./call.ts";
+
+type AnswerListener = (response: Response | undefined) => void;
+
+/** The unfinished calls and unanswered questions of one connection or HTTP endpoint. */
+export class InFlight {
+  readonly calls: Set<Call> = new Set();
+  /** By session, then by id. One client may use an id twice at once. */
+  readonly #bySession = new Map<string | undefined, Map<unknown, Set<Call>>>();
+  readonly #questions = new Map<unknown, { sessionKey: string | undefined; listener: AnswerListener }>();
+  #whenIdle: (() => void)[] = [];
+  draining = false;
+  /** Set once no answer can arrive. */
+  inputEnded = false;
+
+  add(call: Call): void {
+    this.calls.add(call);
+    const { key } = call.channel.session;
+    if (key === undefined) return;
+    const byId = this.#bySession.get(key) ?? new Map<unknown, Set<Call>>();
+    this.#bySession.set(key, byId.set(call.id, (byId.get(call.id) ?? new Set<Call>()).add(call)));
+  }
+
+  remove(call: Call): void {
+    if (!this.calls.delete(call)) return;
+    const { key } = call.channel.session;
+    const byId = this.#bySession.get(key);
+    const sharing = byId?.get(call.id);
+    if (sharing?.delete(call) && sharing.size === 0) byId?.delete(call.id);
+    if (byId?.size === 0) this.#bySession.delete(key);
+    if (this.draining && this.calls.size === 0) for (const resolve of this.#whenIdle.splice(0)) resolve();
+  }
+
+  /** Returns the function that stops waiting. The listener gets nothing if the input ends first. */
+  expectAnswer(sessionKey: string | undefined, id: Id, listener: AnswerListener): () => void {
+    this.#questions.set(id, { sessionKey, listener });
+    return () => this.#questions.delete(id);
+  }
+
+  /** Takes a cancellation or an answer to whatever waits for it. Says whether anything did. */
+  deliver(sessionKey: string | undefined, message: Message): boolean {
+    if (message.kind === "response") {
+      const question = this.#questions.get(message.id);
+      if (!question || question.sessionKey !== sessionKey) return false;
+      question.listener(message);
+      return true;
+    }
+    if (message.kind !== "notification" || message.method !== "notifications/cancelled") return false;
+    const sharing = this.#bySession.get(sessionKey)?.get(message.params.requestId);
+    // Cancelling the wrong call is worse than cancelling none, which the specification allows.
+    if (sharing?.size === 1) for (const call of sharing) call.cancel();
+    return sharing !== undefined;
+  }
+
+  endInput(): void {
+    this.inputEnded = true;
+    for (const { listener } of this.#questions.values()) listener(undefined);
+  }
+
+  /** Completes each subscription, and resolves once every other call has finished by itself. */
+  drain(): Promise<void> {
+    this.draining = true;
+    for (const call of this.calls) call.onDrain?.();
+    return new Promise((resolve) => (this.calls.size ? this.#whenIdle.push(resolve) : resolve()));
+  }
+
+  cancelSession(sessionKey: string): void {
+    for (const sharing of this.#bySession.get(sessionKey)?.values() ?? []) for (const call of sharing) call.cancel();
+  }
+
+  cancelAll(): void {
+    for (const call of this.calls) call.cancel();
+  }
+}

@@ -1,0 +1,47 @@
+import { shapePromptResult } from "../protocol/shape.ts";
+import type { JsonObject } from "../protocol/types.ts";
+import type { PromptDefinition } from "./api.ts";
+import { completersFor } from "./completion.ts";
+import type { Method } from "./engine.ts";
+import { argumentsOf, baseEntry, invoke } from "./invoke.ts";
+import { listMethod } from "./lists.ts";
+import type { Entry } from "./registry.ts";
+import { fromText } from "./schema.ts";
+
+export type PromptEntry = Entry;
+
+export function promptEntry(
+  name: string,
+  definition: PromptDefinition<unknown, unknown>,
+  handler: Entry["handler"],
+): PromptEntry {
+  const entry = baseEntry(name, definition, handler);
+  const required = (entry.input?.json.required ?? []) as string[];
+  const promptArguments = Object.entries(entry.input?.properties ?? {}).map(([argument, { title, description }]) => ({
+    name: argument,
+    title,
+    description,
+    required: required.includes(argument),
+  }));
+  const listing = { ...entry.listing, arguments: entry.input && promptArguments };
+  const names = promptArguments.map((argument) => argument.name);
+  return { ...entry, listing, completers: completersFor(entry, names, definition.complete) };
+}
+
+function toPromptResult(value: unknown): JsonObject {
+  if (typeof value === "string") return { messages: [{ role: "user", content: { type: "text", text: value } }] };
+  return Array.isArray(value) ? { messages: value } : (value as JsonObject);
+}
+
+export const promptMethods: Record<string, Method> = {
+  "prompts/list": listMethod("prompts", "prompts"),
+  "prompts/get": {
+    capability: "prompts",
+    nameParam: "name",
+    handle(call) {
+      const prompt = call.engine.prompts.find("prompt", call.params.name, call.caller);
+      return invoke(call, prompt, fromText(argumentsOf(call), prompt.input), toPromptResult);
+    },
+    shape: shapePromptResult,
+  },
+};

@@ -1,0 +1,101 @@
+import { clip, INVALID_PARAMS, invalidParams, LEGACY_RESOURCE_NOT_FOUND, RpcError } from "../protocol/errors.ts";
+import { shapeResourceResult } from "../protocol/shape.ts";
+import type { JsonObject, MaybePromise } from "../protocol/types.ts";
+import { parseUriTemplate, type UriTemplate } from "../protocol/uri-template.ts";
+import type { ResourceDefinition } from "./api.ts";
+import type { Call } from "./call.ts";
+import { completersFor } from "./completion.ts";
+import type { Engine, Method } from "./engine.ts";
+import { toBase64 } from "./host.ts";
+import { baseEntry, invoke } from "./invoke.ts";
+import { listMethod, type Pages, paginate } from "./lists.ts";
+import { type Entry, requireScopes } from "./registry.ts";
+import type { Match } from "./resource-index.ts";
+import { fromText } from "./schema.ts";
+
+const MAX_URI_LENGTH = 65_536;
+
+type Definition = ResourceDefinition<unknown, unknown>;
+
+export interface ResourceEntry extends Entry, Pick<Definition, "mimeType" | "cache" | "list"> {
+  template: UriTemplate | undefined;
+}
+
+export function resourceEntry(uri: string, definition: Definition, handler: Entry["handler"]): ResourceEntry {
+  const entry = baseEntry(uri, definition, handler);
+  if (!/^[a-z][a-z\d+.-]*:/i.test(uri)) throw new Error("A resource's URI starts with a scheme, as in notes://today.");
+  const { name = uri, mimeType, size, annotations, cache, list, complete, subscribe } = definition;
+  const template = /[{}]/.test(uri) ? parseUriTemplate(uri) : undefined;
+  const address = template ? { uriTemplate: uri } : { uri, size };
+  const listing = { ...address, ...entry.listing, name, mimeType, annotations };
+  const completers = completersFor(entry, template?.names ?? [], complete);
+  return { ...entry, listing, template, mimeType, cache, list, completers, subscribable: subscribe };
+}
+
+export function matchResource(engine: Engine, uri: unknown): Match | undefined {
+  if (typeof uri !== "string" || uri.length > MAX_URI_LENGTH) {
+    throw invalidParams(`A URI must be a string of at most ${MAX_URI_LENGTH} characters.`);
+  }
+  const entry = engine.resources.get(uri);
+  return entry && !entry.template ? { entry, variables: {} } : engine.resourceIndex.match(uri);
+}
+
+function notFound({ params, revision }: Call): RpcError {
+  const code = revision.has("error -32002") ? LEGACY_RESOURCE_NOT_FOUND : INVALID_PARAMS;
+  return new RpcError(code, `Resource not found: ${clip(params.uri as string)}`, { uri: params.uri });
+}
+
+/** The resource that a request names, if its caller may use it. */
+export function findResource(call: Call): Match {
+  const match = matchResource(call.engine, call.params.uri);
+  if (!match) throw notFound(call);
+  requireScopes(call.caller, match.entry);
+  return match;
+}
+
+function toResourceResult(value: unknown, { mimeType, cache, scopes, ask }: ResourceEntry, call: Call): JsonObject {
+  const { uri } = call.params;
+  let result = value as JsonObject | undefined;
+  if (typeof value === "string") result = { contents: [{ uri, mimeType, text: value }] };
+  if (value instanceof Uint8Array) result = { contents: [{ uri, mimeType, blob: toBase64(value) }] };
+  if (!result) throw notFound(call);
+  // server/utilities/caching: what depends on the caller is private, and what depends on answers is not cached.
+  return { ...cache, ...result, ...((scopes || ask) && { cacheScope: "private" }), ...(ask && { ttlMs: 0 }) };
+}
+
+/** The pages of one of the two lists that resources appear in. */
+function pagesOf(call: Call, field: string, belongs: (entry: ResourceEntry) => unknown): Pages {
+  return call.engine.resources.deriveFor(call.caller, field, (visible) => {
+    const listings = visible.filter(belongs).map(({ listing }) => listing);
+    return paginate(call, "resources", field, listings);
+  });
+}
+
+function resourcePages(call: Call): MaybePromise<Pages> {
+  const { resources } = call.engine;
+  if (!resources.any("list")) return pagesOf(call, "resources", ({ template }) => !template);
+  const visible = resources.deriveFor(call.caller, "visible", (entries) => entries);
+  const lists = visible.map(({ template, list, listing }) => (template ? (list?.(call) ?? []) : [listing]));
+  return Promise.all(lists).then((listings) => paginate(call, "resources", "resources", listings.flat()));
+}
+
+export const resourceMethods: Record<string, Method> = {
+  "resources/list": listMethod("resources", "resources", resourcePages),
+  "resources/templates/list": listMethod("resources", "resourceTemplates", (call) =>
+    pagesOf(call, "resourceTemplates", ({ template }) => template),
+  ),
+  "resources/read": {
+    capability: "resources",
+    nameParam: "uri",
+    cacheable: true,
+    handle(call) {
+      const { entry, variables } = findResource(call);
+      // 2026-07-28 server/resources: a file path must not climb out of its folder.
+      if (/^file:/i.test(entry.key) && /(^|[/\\])\.\.([/\\]|$)/.test(Object.values(variables).flat().join("/"))) {
+        throw invalidParams('A file URI cannot hold "..".');
+      }
+      return invoke(call, entry, fromText(variables, entry.input), toResourceResult);
+    },
+    shape: shapeResourceResult,
+  },
+};

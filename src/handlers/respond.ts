@@ -1,0 +1,75 @@
+// From what a method returned or threw, to the text of its reply.
+import { INTERNAL_ERROR, INVALID_PARAMS, RpcError, ToolError } from "../protocol/errors.ts";
+import { toJson } from "../protocol/json.ts";
+import { errorText, resultText } from "../protocol/messages.ts";
+import { SERVER_INFO_KEY } from "../protocol/meta.ts";
+import type { JsonObject } from "../protocol/types.ts";
+import type { Call } from "./call.ts";
+import type { Method } from "./engine.ts";
+
+/** A frozen result, such as a list, is serialised once for each revision. */
+const serialised = new WeakMap<JsonObject, Record<string, string>>();
+
+function resultJson({ engine, revision }: Call, result: JsonObject, method?: Method): string {
+  // A result with a type of its own, such as "input_required", is not the method's usual one.
+  const usual = result.resultType === undefined ? method : undefined;
+  let shaped = usual?.shape ? usual.shape(result as never, revision) : result;
+  if (usual?.cacheable) {
+    const { ttlMs = 0, cacheScope = "private", ...rest } = { ...engine.options.cache, ...shaped };
+    shaped = revision.has("cache hints") ? { ...rest, ttlMs, cacheScope } : rest;
+  }
+  let json: string;
+  if (!revision.modern) json = toJson(shaped);
+  else {
+    // 2026-07-28 basic: every result has a type, and names the server.
+    const { _meta, resultType } = shaped;
+    json = toJson(_meta ? { ...shaped, _meta: { [SERVER_INFO_KEY]: engine.identity, ..._meta } } : shaped);
+    const added = `${resultType ? "" : ',"resultType":"complete"'}${_meta ? "" : engine.identityJson}`;
+    json = json === "{}" ? `{${added.slice(1)}}` : `${json.slice(0, -1)}${added}}`;
+  }
+  if (engine.fits(json)) return json;
+  throw new ToolError(
+    `The result is over the limit of ${engine.maxResultBytes / 2 ** 20} MiB. Ask for less at a time.`,
+  );
+}
+
+export function encodeResult(call: Call, result: JsonObject, method?: Method): string {
+  if (!method?.cacheable || !Object.isFrozen(result)) {
+    return resultText(call.request.idJson, resultJson(call, result, method));
+  }
+  const byVersion = serialised.get(result) ?? {};
+  serialised.set(result, byVersion);
+  byVersion[call.revision.version] ??= resultJson(call, result, method);
+  return resultText(call.request.idJson, byVersion[call.revision.version] as string);
+}
+
+export function succeed(call: Call, method: Method, result: JsonObject): void {
+  if (!call.open && !call.background) return;
+  let text: string;
+  try {
+    text = encodeResult(call, result, method);
+  } catch (error) {
+    fail(call, error);
+    return;
+  }
+  call.finish(text);
+}
+
+export function fail(call: Call, thrown: unknown): void {
+  const isExpected = thrown instanceof RpcError || thrown instanceof ToolError;
+  // After a cancellation, an exception is just how the handler stops.
+  if (!call.open && (!call.background || (call.cancelled && !isExpected))) return;
+  let error = thrown;
+  if (!isExpected) {
+    const message = call.engine.report(thrown);
+    error = call.method === "tools/call" && call.open ? new ToolError(message) : new RpcError(INTERNAL_ERROR, message);
+  }
+  const message = (error as Error).message.slice(0, call.engine.maxResultBytes / 8);
+  if (error instanceof ToolError && call.method === "tools/call") {
+    const result = { content: [{ type: "text", text: message }], isError: true };
+    call.finish(encodeResult(call, result));
+    return;
+  }
+  const rpcError = error instanceof RpcError ? error : new RpcError(INVALID_PARAMS, message);
+  call.finish(errorText(call.request.idJson, rpcError, call.revision), rpcError);
+}

@@ -1,0 +1,78 @@
+import { dereference, type OutputUnit, validate } from "@cfworker/json-schema";
+import type { Issue, Schema } from "../handlers/api.ts";
+import { isObject } from "../protocol/json.ts";
+import { publishSchema } from "../protocol/published-schema.ts";
+import type { JsonObject } from "../protocol/types.ts";
+import { toDraft2020 } from "./dialect.ts";
+
+export interface JsonSchemaOptions {
+  /** Publish the schema exactly as written, with its `$schema` and `$ref`s. Some clients reject those. */
+  verbatim?: boolean;
+}
+
+const DIALECTS = /^https?:\/\/json-schema\.org\/(draft-07|draft\/2019-09|draft\/2020-12)\/schema#?$/;
+/** These only say that something inside them failed, which has an error of its own. */
+const WRAPPERS = /^(properties|patternProperties|items|prefixItems|allOf|\$ref|if|false)$/;
+
+/**
+ * A copy with defaults filled in. It has no `undefined`, which the validator throws on, and its objects have the given
+ * prototype: none for the validator, which would otherwise find a "constructor" in each of them.
+ */
+function complete(value: unknown, schema: unknown, prototype: object | null): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  const { properties = {}, items } = isObject(schema) ? schema : ({} as JsonObject);
+  if (Array.isArray(value)) return value.map((item) => complete(item ?? null, items, prototype));
+  if (typeof (value as Date).toJSON === "function") return (value as Date).toJSON();
+  const known = properties as Record<string, JsonObject | undefined>;
+  const copy: JsonObject = Object.create(null);
+  for (const [name, member] of Object.entries(value)) {
+    if (member !== undefined) copy[name] = complete(member, known[name], prototype);
+  }
+  for (const [name, property] of Object.entries(known)) {
+    if (!(name in copy) && property?.default !== undefined)
+      copy[name] = complete(property.default, property, prototype);
+  }
+  return prototype ? { ...copy } : copy;
+}
+
+function toIssues(errors: OutputUnit[]): Issue[] {
+  const failed = new Set(errors.filter(({ keyword }) => keyword !== "false").map((error) => error.instanceLocation));
+  const issues: Issue[] = [];
+  errors.forEach(({ keyword, instanceLocation, error }, index) => {
+    const inner = errors[index + 1];
+    const isExtra = keyword === "additionalProperties" && inner?.keyword === "false";
+    // The validator also calls a known property additional when it fails its own schema.
+    if (isExtra ? failed.has(inner.instanceLocation) : WRAPPERS.test(keyword)) return;
+    const path = (isExtra ? inner.instanceLocation : instanceLocation).split("/").slice(1).map(decodeURIComponent);
+    issues.push({ path, message: isExtra ? "Unknown property." : error });
+  });
+  return issues.length ? issues : [{ message: errors[0]?.error ?? "Not allowed." }];
+}
+
+/** Plain JSON Schema (2020-12, 2019-09 or draft-07) as a schema for `input`, `output` or a form. It uses no `eval`. */
+export function jsonSchema<Value = JsonObject>(schema: JsonObject, options: JsonSchemaOptions = {}): Schema<Value> {
+  if (schema.$schema !== undefined && !DIALECTS.test(`${schema.$schema}`)) {
+    throw new TypeError(`The dialect ${schema.$schema} is not supported. Use 2020-12, 2019-09 or draft-07.`);
+  }
+  const current = publishSchema(toDraft2020(schema));
+  const lookup = dereference(current);
+  for (const subschema of Object.values(lookup)) {
+    // 2026-07-28 basic: a $ref is never fetched, and one that leads nowhere is not taken to allow anything.
+    if (typeof subschema === "object" && subschema.$ref && !(`${subschema.__absolute_ref__}` in lookup)) {
+      throw new TypeError(`The $ref ${subschema.$ref} does not point into the schema itself.`);
+    }
+  }
+  const describe = (): JsonObject => (options.verbatim ? schema : current);
+  return {
+    "~standard": {
+      vendor: "barewire",
+      version: 1,
+      verbatim: true,
+      jsonSchema: { input: describe, output: describe },
+      validate(value) {
+        const { valid, errors } = validate(complete(value ?? null, current, null), current, "2020-12", lookup, false);
+        return valid ? { value: complete(value, current, Object.prototype) as Value } : { issues: toIssues(errors) };
+      },
+    },
+  };
+}
