@@ -4,6 +4,13 @@ import { build } from "esbuild";
 
 const entryPoints = {
   index: "src/index.ts",
+  stdio: "src/transport/stdio.ts",
+  http: "src/transport/fetch.ts",
+  node: "src/transport/node/index.ts",
+  ws: "src/transport/ws.ts",
+  tasks: "src/tasks/index.ts",
+  "json-schema": "src/schemas/json-schema.ts",
+  zod3: "src/schemas/zod3.ts",
   cli: "src/cli/main.ts",
 };
 

@@ -1,0 +1,77 @@
+// Who may come in. Every network transport passes its requests through here first.
+import type { Caller } from "../../handlers/api.ts";
+import type { Engine } from "../../handlers/engine.ts";
+import { attempt } from "../../handlers/maybe.ts";
+import { clip, INTERNAL_ERROR } from "../../protocol/errors.ts";
+import type { MaybePromise } from "../../protocol/types.ts";
+import { type Exchange, reject } from "./exchange.ts";
+
+export interface Authenticator {
+  /** Gives the caller, or answers the exchange itself and gives nothing. It sees every path. */
+  identify(exchange: Exchange): MaybePromise<Caller | undefined>;
+  /** The WWW-Authenticate header for a caller who lacks scopes. */
+  challenge?(requiredScopes: readonly string[]): string;
+}
+
+export interface GateOptions {
+  /** Web origins that may connect, besides this machine's own, such as `https://app.example`. */
+  allowedOrigins?: readonly string[];
+  /** Host names to answer to, besides this machine's own. When given, they are checked on any address. */
+  allowedHosts?: readonly string[];
+  /** Lets pages at the allowed origins read the responses. */
+  cors?: boolean;
+  auth?: Authenticator;
+}
+
+export type Gate = (exchange: Exchange, admit: (caller: Caller) => void) => void;
+
+export const ANONYMOUS: Caller = { id: "anonymous", scopes: [] };
+const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
+
+export function createGate(engine: Engine, { allowedOrigins = [], allowedHosts, cors, auth }: GateOptions): Gate {
+  const origins = allowedOrigins.map((origin) => origin.toLowerCase().replace(/\/$/, ""));
+  const hosts = allowedHosts?.map((host) => host.toLowerCase());
+
+  function allowsHost(host: string): boolean {
+    const name = (): string => host.toLowerCase().replace(/:\d+$/, "");
+    return LOOPBACK.test(host) || hosts?.includes(name()) || hosts?.includes(host.toLowerCase()) || false;
+  }
+
+  // An origin that merely equals the Host is not enough: under DNS rebinding, a hostile page's does.
+  function allowsOrigin(origin: string): boolean {
+    return origins.includes(origin.toLowerCase()) || LOOPBACK.test(origin.replace(/^https?:\/\//, ""));
+  }
+
+  return (exchange, admit) => {
+    const host = exchange.header("host") ?? "";
+    if ((exchange.isLocal || hosts) && !allowsHost(host)) {
+      return reject(exchange, 403, `The host ${clip(host)} is not in allowedHosts (--allow-host).`);
+    }
+    const origin = exchange.header("origin");
+    if (origin !== undefined && !allowsOrigin(origin)) {
+      return reject(exchange, 403, `The origin ${clip(origin)} is not in allowedOrigins (--allow-origin).`);
+    }
+    if (cors && origin !== undefined) {
+      exchange.setHeader("access-control-allow-origin", origin);
+      exchange.setHeader("access-control-expose-headers", "mcp-session-id, www-authenticate, retry-after");
+      exchange.setHeader("vary", "origin");
+      // A preflight carries no credentials, so it is answered before authentication.
+      if (exchange.method === "OPTIONS") {
+        exchange.setHeader("access-control-allow-methods", "GET, POST, DELETE");
+        exchange.setHeader("access-control-allow-headers", exchange.header("access-control-request-headers") ?? "");
+        exchange.setHeader("access-control-max-age", "600");
+        return exchange.respond(204);
+      }
+    }
+    if (!auth) return admit(ANONYMOUS);
+    attempt(
+      () => auth.identify(exchange),
+      (caller) => caller && admit(caller),
+      (error) => rejectUnavailable(engine, exchange, error),
+    );
+  };
+}
+
+export function rejectUnavailable(engine: Engine, exchange: Exchange, error: unknown): void {
+  reject(exchange, 503, engine.report(error), INTERNAL_ERROR);
+}

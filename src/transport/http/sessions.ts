@@ -1,0 +1,93 @@
+// What the legacy sessions of one endpoint do besides calling: listen, resume, answer, cancel and end.
+import type { Caller } from "../../handlers/api.ts";
+import type { Engine } from "../../handlers/engine.ts";
+import { InFlight } from "../../handlers/in-flight.ts";
+import { andThen } from "../../handlers/maybe.ts";
+import { canNotify, listenAsSession } from "../../handlers/subscriptions.ts";
+import { parseMessage } from "../../protocol/messages.ts";
+import type { MaybePromise } from "../../protocol/types.ts";
+import { type Exchange, reject } from "./exchange.ts";
+import type { HttpSession } from "./session.ts";
+import { Stream, Streams } from "./streams.ts";
+
+const STORE_CHANNEL = "sessions";
+
+/** Told to every replica, since any of them may hold the session's calls and streams. */
+type News = { key: string; message?: string; listeningOn?: string; ended?: true };
+
+export class Sessions {
+  readonly inFlight: InFlight = new InFlight();
+  readonly streams: Streams;
+  readonly #engine: Engine;
+  /** Each session's stream for what belongs to no call. */
+  readonly #listening = new Map<string, Stream>();
+  readonly #unsubscribe: () => void;
+
+  constructor(engine: Engine, resumeMs: number) {
+    this.#engine = engine;
+    this.streams = new Streams(resumeMs);
+    this.#unsubscribe = engine.store.subscribe(STORE_CHANNEL, (json) => this.#hear(JSON.parse(json)));
+  }
+
+  /** Passes on an answer or a cancellation that nothing here waits for. */
+  relay(key: string, message: string): MaybePromise<void> {
+    return this.#tell({ key, message });
+  }
+
+  end(session: HttpSession): MaybePromise<void> {
+    return andThen(session.end(), () => this.#tell({ key: session.key as string, ended: true }));
+  }
+
+  /** Answers a GET. */
+  listen(exchange: Exchange, session: HttpSession, caller: Caller): void {
+    const key = session.key as string;
+    const [streamId = "", lastSeen] = exchange.header("last-event-id")?.split(".") ?? [];
+    const known = this.streams.byId.get(streamId);
+    if (known?.sessionKey === key) return known.attach(exchange, Number(lastSeen) || 0);
+    if (streamId.startsWith("call-")) return reject(exchange, 400, "That stream has expired. Send the request again.");
+    if (!canNotify(this.#engine)) return rejectMethod(exchange);
+    if (this.inFlight.draining) return reject(exchange, 503, "The server is shutting down.");
+
+    // basic/transports: a message goes on one stream only, so a session's newest stream replaces the one before.
+    this.#listening.get(key)?.drop();
+    const stream = new Stream(this.streams, session, "session");
+    this.#listening.set(key, stream);
+    const outlet = { caller, send: (text: string) => stream.send(text), congested: () => stream.congested() };
+    const stop = listenAsSession(this.#engine, session, outlet);
+    stream.onDrop = () => {
+      stop();
+      this.#listening.delete(key);
+    };
+    stream.attach(exchange);
+    this.#engine.inBackground(() => this.#tell({ key, listeningOn: stream.id }));
+  }
+
+  drain(): Promise<void> {
+    for (const stream of this.#listening.values()) stream.drop();
+    return this.inFlight.drain();
+  }
+
+  close(): void {
+    this.#unsubscribe();
+    this.inFlight.cancelAll();
+    for (const stream of this.streams.byId.values()) stream.drop();
+  }
+
+  #tell(news: News): MaybePromise<void> {
+    return this.#engine.store.publish(STORE_CHANNEL, JSON.stringify(news));
+  }
+
+  #hear({ key, message, listeningOn, ended }: News): void {
+    const stream = this.#listening.get(key);
+    if (message === undefined && stream?.id !== listeningOn) stream?.drop();
+    if (ended) this.inFlight.cancelSession(key);
+    if (message === undefined) return;
+    const parsed = parseMessage(message);
+    for (const each of parsed.kind === "batch" ? parsed.messages : [parsed]) this.inFlight.deliver(key, each);
+  }
+}
+
+export function rejectMethod(exchange: Exchange): void {
+  exchange.setHeader("allow", "POST, DELETE");
+  reject(exchange, 405, "This is an MCP endpoint. Send JSON-RPC messages with POST.");
+}
