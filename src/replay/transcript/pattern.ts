@@ -7,7 +7,22 @@ const placeholder = /\{\{(!*)(any|string|number|boolean|\.\.\.|\$[\w-]+|env:\w+)
 /** As an array's last element, or as the value of a member named `...`: there may be more. */
 export const more = "{{...}}";
 
-export type Captures = Map<string, unknown>;
+/** Values by placeholder name, `$` included. */
+export interface Captures {
+  has(name: string): boolean;
+  get(name: string): unknown;
+  set(name: string, value: unknown): unknown;
+}
+
+/** Reads through to `captures`, and keeps what it is given to itself. */
+export function onTrial(captures: Captures): Captures {
+  const added = new Map<string, unknown>();
+  return {
+    has: (name) => added.has(name) || captures.has(name),
+    get: (name) => (added.has(name) ? added.get(name) : captures.get(name)),
+    set: (name, value) => added.set(name, value),
+  };
+}
 
 export interface Template {
   /** The text around the placeholders: always one more than there are names. */
