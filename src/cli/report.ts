@@ -3,11 +3,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { jsonReport } from "../replay/report/json.ts";
 import { junitReport } from "../replay/report/junit.ts";
-import { exitStatus, type Report } from "../replay/report/report.ts";
+import { exitStatus, type Report, withoutSecrets } from "../replay/report/report.ts";
 import { terminalReport } from "../replay/report/terminal.ts";
 import type { Secrets } from "../replay/secrets.ts";
 import { fileCause } from "../replay/transcript/file.ts";
-import { mapStrings } from "../replay/transcript/pattern.ts";
 import { paintFor } from "../support/terminal.ts";
 import type { FlagValues } from "./command.ts";
 
@@ -16,16 +15,6 @@ export const reportFlags = {
   junit: { value: "FILE", help: "Also write the report as JUnit XML" },
   verbose: { help: "Also list the rules that passed or were not observed" },
 } as const;
-
-function withoutSecrets(report: Report, secrets: Secrets): Report {
-  // The writers use only a message's text.
-  const copy = JSON.parse(
-    JSON.stringify(report, function (key, value) {
-      return key === "message" && this.kind === "message" ? undefined : value;
-    }),
-  );
-  return mapStrings(copy, (text) => secrets.hide(text)) as Report;
-}
 
 /** Returns the exit status. */
 export function writeReport(found: Report, flags: FlagValues<typeof reportFlags>, secrets: Secrets): 0 | 1 {

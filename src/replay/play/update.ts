@@ -22,22 +22,27 @@ function merge(pattern: unknown, actual: unknown, fresh: unknown, captures: Capt
   }
   if (isObject(pattern) && isObject(actual) && isObject(fresh)) {
     const isOpen = pattern["..."] === more;
-    const kept = Object.keys(pattern).filter((key) => Object.hasOwn(actual, key));
-    const keys = new Set([...kept, ...(isOpen ? [] : Object.keys(actual))]);
-    const merged = Object.fromEntries([...keys].map((key) => [key, merge(at(pattern, key), actual[key], fresh[key], captures)]));
+    const keys = Object.keys(actual).filter((key) => !isOpen || Object.hasOwn(pattern, key));
+    const merged = Object.fromEntries(keys.map((key) => [key, merge(at(pattern, key), actual[key], fresh[key], captures)]));
     return isOpen ? { ...merged, "...": more } : merged;
   }
   return pattern !== undefined && differences(pattern, actual, onTrial(captures)).length === 0 ? pattern : fresh;
 }
 
+function capturesIn(value: unknown): string[] {
+  return JSON.stringify(value).match(/(?<=\{\{)\$[\w-]+(?=\}\})/g) ?? [];
+}
+
 class Reviser {
+  readonly #valued = new Set<string>();
   readonly #maker: LineMaker;
   readonly #captures: Captures;
 
   constructor({ steps }: Transcript, captures: Captures, secrets: Secrets) {
-    const taken = new Set(steps.flatMap(({ line }) => JSON.stringify(line).match(/(?<=\{\{)\$[\w-]+/g) ?? []));
+    const taken = new Set(steps.flatMap(({ line }) => capturesIn(line)));
     this.#maker = new LineMaker(secrets, (name) => taken.has(name));
     this.#captures = captures;
+    for (const { line } of steps) for (const name of Object.keys(line.seen ?? {})) this.#valued.add(`$${name}`);
   }
 
   added(event: WireMessage): Line {
@@ -54,8 +59,15 @@ class Reviser {
     const fresh = this.#maker.message({ ...event, message });
     revised.server = merge(body, typeof body === "string" ? event.text : message, fresh.server, this.#captures) as Body;
     if (event.exchange !== undefined && !event.sse?.id) revised.sse = undefined;
-    const text = JSON.stringify([revised.server, revised.sse]);
-    const seen = Object.entries({ ...line.seen, ...fresh.seen }).filter(([name]) => text.includes(`{{$${name}}}`));
+    const recorded = { ...line.seen, ...fresh.seen };
+    const volatile = Object.values(fresh.seen ?? {});
+    const seen = capturesIn([revised.server, revised.sse]).flatMap((name) => {
+      // A capture written by hand gets its value, unless that could be anything, such as a credential.
+      const live = this.#captures.get(name);
+      const value = at(recorded, name.slice(1)) ?? (volatile.includes(live) && !this.#valued.has(name) ? live : undefined);
+      this.#valued.add(name);
+      return value === undefined ? [] : [[name.slice(1), value]];
+    });
     return { ...revised, seen: seen.length > 0 ? Object.fromEntries(seen) : undefined };
   }
 

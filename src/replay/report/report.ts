@@ -1,4 +1,6 @@
 // What `check` and `replay` found. The terminal, JSON and JUnit writers all start from this.
+import type { Secrets } from "../secrets.ts";
+import { mapStrings } from "../transcript/pattern.ts";
 import type { WireEvent } from "../wire.ts";
 
 /** Only a failed `must` fails a run. */
@@ -50,3 +52,14 @@ export function isFailure({ level, status }: Outcome): boolean {
 export function exitStatus({ suites }: Report): 0 | 1 {
   return suites.some((suite) => suite.outcomes.some(isFailure)) ? 1 : 0;
 }
+
+export function withoutSecrets(report: Report, secrets: Secrets): Report {
+  // The writers use only a message's text.
+  const copy = JSON.parse(
+    JSON.stringify(report, function (key, value) {
+      return key === "message" && this.kind === "message" ? undefined : value;
+    }),
+  );
+  return mapStrings(copy, (text) => secrets.hide(text)) as Report;
+}
+

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { WebSocket } from "ws";
+import type { WebSocket } from "ws";
 import { finishesWithin } from "../wait.ts";
 import { type HttpHeaders, maxMessageBytes, type Side, type Target } from "../wire.ts";
 import { Emitter } from "./emitter.ts";
@@ -7,6 +7,7 @@ import { causeOf, publicName, type UrlTargetOptions } from "./http.ts";
 
 /** The socket is paused, so that nothing is lost before the caller listens and resumes it. */
 export async function openSocket(url: URL, headers: HttpHeaders | undefined, timeoutMs = 10_000): Promise<WebSocket> {
+  const { WebSocket } = await import("ws");
   const socket = new WebSocket(url, "mcp", { headers, handshakeTimeout: timeoutMs, maxPayload: maxMessageBytes });
   socket.once("open", () => socket.pause());
   await once(socket, "open").catch((error) => {

@@ -1,0 +1,33 @@
+import { locateTranscript } from "../replay/corpus.ts";
+import { listenLocally, portNumber } from "../replay/local.ts";
+import { scriptOf } from "../replay/mock/script.ts";
+import { mockOnNetwork, mockOnStdio } from "../replay/mock/serve.ts";
+import { readTranscript } from "../replay/transcript/file.ts";
+import { defineCommand } from "./command.ts";
+
+export default defineCommand({
+  usage: "mock FILE",
+  description:
+    "Serves a recording, for testing clients: each request gets the answer recorded for the same method and\n" +
+    "params. FILE may also name one of the package's fixtures.",
+  example: "barewire mock 2026-07-28/tools --http",
+  flags: {
+    http: { help: "Serve HTTP and WebSocket on 127.0.0.1, in place of stdio" },
+    port: { value: "PORT", help: "With --http, the port (default 8000; 0 picks a free one)" },
+  },
+  async run({ flags, positionals }) {
+    const [file] = positionals;
+    if (file === undefined || positionals.length > 1) throw new Error("Name one transcript to serve. See --help.");
+    const script = scriptOf(readTranscript(locateTranscript(file)));
+    const { MCP_TRANSPORT, MCP_PORT } = process.env;
+    if (flags.http || MCP_TRANSPORT === "http") {
+      const { host } = await listenLocally(portNumber(flags.port ?? (MCP_PORT || "8000")), mockOnNetwork(script));
+      console.error(`Serving ${file} at http://${host}/mcp`);
+    } else {
+      if (flags.port !== undefined) throw new Error("--port needs --http.");
+      if (process.stdin.isTTY) console.error("Waiting for JSON-RPC messages on stdin, one to a line. Ctrl-D ends it.");
+      mockOnStdio(script);
+    }
+    return undefined;
+  },
+});

@@ -1,0 +1,82 @@
+import { listenLocally, portNumber } from "../replay/local.ts";
+import { httpProxy, socketProxy } from "../replay/record/network.ts";
+import { createOutput, requireFree } from "../replay/record/output.ts";
+import { Recorder } from "../replay/record/recorder.ts";
+import { proxyStdio } from "../replay/record/stdio.ts";
+import { publicName, requireReachable } from "../replay/targets/http.ts";
+import { startProcess } from "../replay/targets/process.ts";
+import type { Transport } from "../replay/wire.ts";
+import { defineCommand } from "./command.ts";
+import { type Destination, readDestination, targetFlags } from "./target.ts";
+
+type Start = (transport: Transport) => Recorder;
+
+async function recordProcess({ command }: Destination, start: Start): Promise<void> {
+  const server = await startProcess(command, {});
+  const recorder = start("stdio");
+  const status = await proxyStdio(server, (event) => recorder.see(event));
+  // The client sees the server's own status.
+  process.stdout.write("", () => process.exit(status));
+}
+
+async function recordNetwork(destination: Destination, url: URL, port: number, start: Start): Promise<void> {
+  await requireReachable(url, destination.timeoutMs);
+  const upstream = { ...destination, url };
+  const isSocket = url.protocol.startsWith("ws");
+  let recorder: Recorder;
+  let finish: (error?: Error) => void;
+  const finished = new Promise<Error | undefined>((resolve) => {
+    finish = resolve;
+  });
+  const { server, host } = await listenLocally(
+    port,
+    isSocket
+      ? { socket: socketProxy(upstream, () => recorder, (error) => finish(error)) }
+      : { request: httpProxy(upstream, () => recorder) },
+  );
+  recorder = start(isSocket ? "ws" : "http");
+  console.error(`Point the client at ${isSocket ? "ws" : "http"}://${host}${url.pathname}, which stands for ${publicName(url)}.`);
+  const error = await finished;
+  server.close();
+  if (error) throw error;
+}
+
+export default defineCommand({
+  usage: "record FILE (-- COMMAND… | --url URL)",
+  description:
+    "Stands between a client and a server, and writes what they say to FILE as it happens. With a command, give\n" +
+    "this whole line to the client as its server. With --url, point the client at the address that is printed,\n" +
+    "and stop with Ctrl-C. Credentials are left out of the file.",
+  example: "barewire record session.jsonl -- node server.js",
+  flags: {
+    ...targetFlags,
+    timeout: { value: "SECONDS", help: "With --url, how long to wait for a connection (default 10)" },
+    port: { value: "PORT", help: "With --url, the local port to listen on (default: any free one)" },
+    force: { help: "Replace FILE if it exists" },
+    number: { help: "If FILE exists, write FILE-2, FILE-3 and so on; for clients that start a server twice" },
+  },
+  async run(invocation) {
+    const { flags, positionals } = invocation;
+    const [file] = positionals;
+    if (file === undefined || positionals.length > 1) throw new Error("Name one file to write. See --help.");
+    if (flags.force && flags.number) throw new Error("Choose one of --force and --number.");
+    const destination = readDestination(invocation);
+    const collision = flags.force ? "replace" : flags.number ? "number" : "refuse";
+    requireFree(file, collision);
+    // Only once the server is there, so that a mistyped command costs no file.
+    const start: Start = (transport) => {
+      const { path, write } = createOutput(file, collision);
+      const recorder = new Recorder(transport, destination.secrets, write);
+      process.on("exit", () => {
+        const { variables } = recorder.maker;
+        console.error(`Recorded ${recorder.messages} messages in ${path}.`);
+        if (variables.size > 0)
+          console.error(`The client sent credentials, which were left out. To replay, set ${[...variables].join(", ")}.`);
+      });
+      return recorder;
+    };
+    if (destination.url) await recordNetwork(destination, destination.url, portNumber(flags.port ?? "0"), start);
+    else await recordProcess(destination, start);
+    return 0;
+  },
+});

@@ -1,0 +1,33 @@
+import { locateTranscripts } from "../replay/corpus.ts";
+import { replayFile } from "../replay/play/file.ts";
+import { appliesTo } from "../replay/play/replay.ts";
+import type { Suite } from "../replay/report/report.ts";
+import { readTranscript } from "../replay/transcript/file.ts";
+import { defineCommand } from "./command.ts";
+import { reportFlags, writeReport } from "./report.ts";
+import { readTarget, targetFlags } from "./target.ts";
+
+export default defineCommand({
+  usage: "replay FILE… (-- COMMAND… | --url URL)",
+  description:
+    "Plays the client's side of each transcript, compares what the server says, and applies the specification's\n" +
+    "rules. A folder stands for the .jsonl files under it. Exits with 1 on a difference or a broken MUST.",
+  example: "barewire replay session.jsonl -- node server.js",
+  flags: {
+    ...targetFlags,
+    update: { help: "Rewrite each transcript to say what the server says now" },
+    ...reportFlags,
+  },
+  async run(invocation) {
+    const { flags, positionals } = invocation;
+    if (positionals.length === 0) throw new Error("Name a transcript to replay. See --help.");
+    const { target, timeoutMs, secrets } = await readTarget(invocation);
+    const transcripts = positionals.flatMap(locateTranscripts).map(readTranscript);
+    if (!transcripts.some((transcript) => appliesTo(transcript, target)))
+      throw new Error(`Nothing was played: "only" in the first line leaves out ${target.transport}.`);
+    const suites: Suite[] = [];
+    for (const transcript of transcripts)
+      suites.push(await replayFile(transcript, target, { timeoutMs, secrets, update: flags.update }));
+    return writeReport({ command: "replay", target: target.name, suites }, flags, secrets);
+  },
+});

@@ -1,0 +1,26 @@
+import { appendFileSync, existsSync, openSync, rmSync, statSync } from "node:fs";
+import { fileCause } from "../transcript/file.ts";
+
+/** What to do when the file exists. */
+export type Collision = "refuse" | "replace" | "number";
+
+export function requireFree(path: string, collision: Collision): void {
+  if (collision === "refuse" && existsSync(path))
+    throw new Error(`${path} exists. Add --force to replace it, or --number to write the next free name.`);
+}
+
+/** Each text goes straight to the file, so that a crash of the client, the server or the recorder loses nothing. */
+export function createOutput(wanted: string, collision: Collision): { path: string; write(text: string): void } {
+  for (let number = 1; ; number++) {
+    const path = number === 1 ? wanted : wanted.replace(/(\.jsonl)?$/i, `-${number}$1`);
+    try {
+      // Removed and not emptied: another recorder may still be writing to it.
+      if (collision === "replace" && statSync(path, { throwIfNoEntry: false })?.isFile()) rmSync(path);
+      const file = openSync(path, "wx");
+      return { path, write: (text) => appendFileSync(file, text) };
+    } catch (error) {
+      const exists = (error as NodeJS.ErrnoException).code === "EEXIST";
+      if (!exists || collision !== "number") throw new Error(`Cannot write ${path}: ${exists ? "it exists" : fileCause(error)}.`);
+    }
+  }
+}

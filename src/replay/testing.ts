@@ -1,0 +1,63 @@
+// `barewire/testing`: a client and a replayer for tests, with no port or process needed.
+import { fileURLToPath } from "node:url";
+import { Client, type ClientOptions } from "./client/client.ts";
+import { replayFile } from "./play/file.ts";
+import { appliesTo } from "./play/replay.ts";
+import { exitStatus, type Report, type Suite, withoutSecrets } from "./report/report.ts";
+import { terminalReport } from "./report/terminal.ts";
+import { Secrets } from "./secrets.ts";
+import { memoryTarget, type TextServer } from "./targets/memory.ts";
+import { readTranscript } from "./transcript/file.ts";
+import type { Listener, Target } from "./wire.ts";
+
+export type { Client, ClientOptions, Progress, RequestOptions } from "./client/client.ts";
+export { RpcError } from "./client/errors.ts";
+export type { Finding, Outcome, Suite } from "./report/report.ts";
+export { httpTarget } from "./targets/http.ts";
+export type { TextConnection, TextServer } from "./targets/memory.ts";
+export { stdioTarget } from "./targets/stdio.ts";
+export { webSocketTarget } from "./targets/ws.ts";
+export type { Target, WireEvent } from "./wire.ts";
+
+export interface ReplayOptions {
+  /** Rewrites the file to say what the server says, in place of failing on a difference. */
+  update?: boolean;
+  /** How long to wait for each message. Defaults to ten seconds. */
+  timeoutMs?: number;
+  /** Hears everything on the wire, in both directions. */
+  onEvent?: Listener;
+}
+
+/** The server differed from the transcript, or broke a MUST. The message is the report. */
+export class ReplayError extends Error {
+  override readonly name = "ReplayError";
+  readonly suite: Suite;
+
+  constructor(report: Report) {
+    super(terminalReport(report));
+    this.suite = report.suites[0] as Suite;
+  }
+}
+
+function targetOf(server: TextServer | Target): Target {
+  return "connect" in server ? memoryTarget(server) : server;
+}
+
+/** A client that has agreed on a revision with the server. */
+export function connect(server: TextServer | Target, options?: ClientOptions): Promise<Client> {
+  return Client.connect(targetOf(server), options);
+}
+
+/** Plays a transcript file against the server, and applies the rules. Rejects with `ReplayError` if either fails. */
+export async function replay(file: string | URL, server: TextServer | Target, options?: ReplayOptions): Promise<Suite> {
+  const transcript = readTranscript(typeof file === "string" ? file : fileURLToPath(file));
+  const target = targetOf(server);
+  if (!appliesTo(transcript, target))
+    throw new Error(`${transcript.name} is only for ${transcript.header.only?.join(", ")}, not ${target.transport}.`);
+  const secrets = new Secrets();
+  secrets.addNamed(Object.entries(process.env));
+  const suite = await replayFile(transcript, target, { ...options, secrets });
+  const report: Report = { command: "replay", target: target.name, suites: [suite] };
+  if (exitStatus(report) !== 0) throw new ReplayError(withoutSecrets(report, secrets));
+  return suite;
+}
