@@ -12,6 +12,7 @@ const entryPoints = {
   "json-schema": "src/schemas/json-schema.ts",
   zod3: "src/schemas/zod3.ts",
   cli: "src/cli/main.ts",
+  testing: "src/replay/testing.ts",
 };
 
 rmSync("dist", { recursive: true, force: true });

@@ -3,7 +3,11 @@ import { version } from "../support/version.ts";
 import { type Command, columns, runCommand, suggestion } from "./command.ts";
 
 // Loaded on demand, so that no command pays for another's imports.
-const commands: Record<string, { summary: string; load: () => Promise<{ default: unknown }> }> = {};
+const commands: Record<string, { summary: string; load: () => Promise<{ default: unknown }> }> = {
+  record: { summary: "Write down a session between a client and a server", load: () => import("./record.ts") },
+  replay: { summary: "Play recorded sessions against a server", load: () => import("./replay.ts") },
+  mock: { summary: "Serve a recorded session", load: () => import("./mock.ts") },
+};
 
 async function main([name, ...argv]: string[]): Promise<number | undefined> {
   if (name === "--version") {

@@ -31,11 +31,19 @@ async function recordNetwork(destination: Destination, url: URL, port: number, s
   const { server, host } = await listenLocally(
     port,
     isSocket
-      ? { socket: socketProxy(upstream, () => recorder, (error) => finish(error)) }
+      ? {
+          socket: socketProxy(
+            upstream,
+            () => recorder,
+            (error) => finish(error),
+          ),
+        }
       : { request: httpProxy(upstream, () => recorder) },
   );
   recorder = start(isSocket ? "ws" : "http");
-  console.error(`Point the client at ${isSocket ? "ws" : "http"}://${host}${url.pathname}, which stands for ${publicName(url)}.`);
+  console.error(
+    `Point the client at ${isSocket ? "ws" : "http"}://${host}${url.pathname}, which stands for ${publicName(url)}.`,
+  );
   const error = await finished;
   server.close();
   if (error) throw error;
@@ -71,7 +79,9 @@ export default defineCommand({
         const { variables } = recorder.maker;
         console.error(`Recorded ${recorder.messages} messages in ${path}.`);
         if (variables.size > 0)
-          console.error(`The client sent credentials, which were left out. To replay, set ${[...variables].join(", ")}.`);
+          console.error(
+            `The client sent credentials, which were left out. To replay, set ${[...variables].join(", ")}.`,
+          );
       });
       return recorder;
     };

@@ -32,7 +32,11 @@ export class Secrets {
   }
 
   /** Cuts the text at each secret: `plain` rewrites what lies between, and `hide` gives what stands in for one. */
-  replace(text: string, hide: (name: string, secret: string) => string, plain = (part: string): string => part): string {
+  replace(
+    text: string,
+    hide: (name: string, secret: string) => string,
+    plain = (part: string): string => part,
+  ): string {
     if (this.#names.size === 0 || text.length < shortestSought) return plain(text);
     const longestFirst = (): string[] => [...this.#names.keys()].sort((left, right) => right.length - left.length);
     this.#finder ??= new RegExp(
@@ -41,7 +45,9 @@ export class Secrets {
         .join("|")})`,
     );
     const parts = text.split(this.#finder);
-    return parts.map((part, index) => (index % 2 === 0 ? plain(part) : hide(this.#names.get(part) ?? "", part))).join("");
+    return parts
+      .map((part, index) => (index % 2 === 0 ? plain(part) : hide(this.#names.get(part) ?? "", part)))
+      .join("");
   }
 
   hide(text: string): string {

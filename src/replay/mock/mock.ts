@@ -20,10 +20,15 @@ function adapt({ message, text }: Utterance, request: unknown): string | undefin
   const withSubscription = (holder: unknown): unknown =>
     at(holder, "_meta", metaKeys.subscriptionId) === undefined
       ? holder
-      : { ...(holder as JsonObject), _meta: { ...(at(holder, "_meta") as JsonObject), [metaKeys.subscriptionId]: at(request, "id") } };
+      : {
+          ...(holder as JsonObject),
+          _meta: { ...(at(holder, "_meta") as JsonObject), [metaKeys.subscriptionId]: at(request, "id") },
+        };
   if (message.method === "notifications/progress") {
     const progressToken = at(request, "params", "_meta", "progressToken");
-    return progressToken === undefined ? undefined : JSON.stringify({ ...message, params: { ...(params as JsonObject), progressToken } });
+    return progressToken === undefined
+      ? undefined
+      : JSON.stringify({ ...message, params: { ...(params as JsonObject), progressToken } });
   }
   const id = isReply(message) && idKey(message.id) !== "null" ? at(request, "id") : message.id;
   return JSON.stringify({ ...message, id, params: withSubscription(params), result: withSubscription(result) });
@@ -35,7 +40,10 @@ export class MockConversation {
   readonly #broadcast: (text: string) => void;
   readonly #uses = new Map<string, number>();
   readonly #callers = new Map<Scene | undefined, Caller>();
-  readonly #questions = new Map<string, { sequel: Scene | undefined; scene: Scene | undefined; caller: Caller | undefined }>();
+  readonly #questions = new Map<
+    string,
+    { sequel: Scene | undefined; scene: Scene | undefined; caller: Caller | undefined }
+  >();
   #lastQuestion = 0;
 
   /** `broadcast` takes the messages that belong to no request. */
@@ -99,12 +107,25 @@ export class MockConversation {
     }
   }
 
+  /** Some clients probe a process of its own, which leaves their modern recording without `server/discover`. */
+  #impliedDiscovery(revision: string): JsonObject | undefined {
+    const keys = [...this.#script.scenes.keys()];
+    const families = ["tools", "resources", "prompts"].filter((family) =>
+      keys.some((key) => key.startsWith(`${revision} ${family}/`)),
+    );
+    if (families.length === 0) return undefined;
+    const capabilities = Object.fromEntries(families.map((family) => [family, {}]));
+    return { resultType: "complete", supportedVersions: [revision], capabilities, ttlMs: 0, cacheScope: "private" };
+  }
+
   #unrecorded(message: unknown): JsonObject {
     if (message === undefined) return { error: { code: -32700, message: "Parse error" } };
     const method = stringAt(message, "method");
     if (method === undefined) return { error: { code: -32600, message: "The recording has no such message." } };
     const era = declaredRevision(message) ?? "legacy";
     if (method === "ping" && era === "legacy") return { result: {} };
+    const discovery = method === "server/discover" && this.#impliedDiscovery(era);
+    if (discovery) return { result: discovery };
     const prefix = `${era} ${method} `;
     const recorded = [...this.#script.scenes.keys()].filter((key) => key.startsWith(prefix)).slice(0, 5);
     if (recorded.length === 0) return { error: { code: -32601, message: `The recording has no ${era} ${method}.` } };

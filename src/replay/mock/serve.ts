@@ -14,7 +14,11 @@ const mostSessions = 1000;
 export function mockOnStdio(script: Script): void {
   const receive = converse(script, (text) => process.stdout.write(`${text}\n`));
   process.stdout.on("error", () => process.stdin.destroy());
-  watchLines(process.stdin, "client", new Emitter((event) => event.kind === "message" && event.text.trim() && receive(event.text.trim())));
+  watchLines(
+    process.stdin,
+    "client",
+    new Emitter((event) => event.kind === "message" && event.text.trim() && receive(event.text.trim())),
+  );
 }
 
 function startStream(response: ServerResponse): void {
@@ -39,7 +43,8 @@ class HttpSession {
   post(text: string, message: unknown, response: ServerResponse): void {
     this.conversation.receive(text, (reply, isLast, status = 200) => {
       if (response.writableEnded) return;
-      if (isLast && !response.headersSent) response.writeHead(status, { "content-type": "application/json" }).end(reply);
+      if (isLast && !response.headersSent)
+        response.writeHead(status, { "content-type": "application/json" }).end(reply);
       else {
         startStream(response);
         response.write(event(reply));

@@ -75,7 +75,8 @@ function* toolChanges(name: string, before: unknown, after: unknown): Generator<
     const [old, current] = [at(before, key), at(after, key)];
     if (same(old, current)) continue;
     // Callers write the input and read the output, so opposite changes hurt them.
-    if (key === "inputSchema") for (const change of schemaChanges(old, current, `${name}'s input`)) yield verdict(change, "narrows");
+    if (key === "inputSchema")
+      for (const change of schemaChanges(old, current, `${name}'s input`)) yield verdict(change, "narrows");
     else if (key !== "outputSchema") {
       const mayMatter = key === "annotations" || key === "execution";
       yield verdict([mayMatter ? "unknown" : "none", `${name}'s ${key} changed`], "both");

@@ -21,7 +21,8 @@ export function differences(pattern: unknown, actual: unknown, captures: Capture
 function compare(pattern: unknown, actual: unknown, path: string, captures: Captures, found: Difference[]): void {
   if (Array.isArray(pattern) && Array.isArray(actual)) compareLists(pattern, actual, path, captures, found);
   else if (isObject(pattern) && isObject(actual)) {
-    for (const [key, member] of members(pattern)) compare(member, at(actual, key), memberPath(path, key), captures, found);
+    for (const [key, member] of members(pattern))
+      compare(member, at(actual, key), memberPath(path, key), captures, found);
     if (pattern["..."] === more) return;
     for (const key of Object.keys(actual))
       if (!Object.hasOwn(pattern, key)) found.push({ path: memberPath(path, key), actual: actual[key] });
@@ -54,12 +55,14 @@ function compareLists(pattern: unknown[], actual: unknown[], path: string, captu
   const wantedByName = wanted.length > 0 && byName(wanted);
   const actualByName = wantedByName && byName(actual);
   if (!wantedByName || !actualByName) {
-    for (const [index, element] of wanted.entries()) compare(element, actual[index], `${path}[${index}]`, captures, found);
+    for (const [index, element] of wanted.entries())
+      compare(element, actual[index], `${path}[${index}]`, captures, found);
     for (let index = wanted.length; !isOpen && index < actual.length; index++)
       found.push({ path: `${path}[${index}]`, actual: actual[index] });
     return;
   }
-  for (const [name, entry] of wantedByName) compare(entry, actualByName.get(name), `${path}[name=${name}]`, captures, found);
+  for (const [name, entry] of wantedByName)
+    compare(entry, actualByName.get(name), `${path}[name=${name}]`, captures, found);
   for (const [name, entry] of actualByName)
     if (!isOpen && !wantedByName.has(name)) found.push({ path: `${path}[name=${name}]`, actual: entry });
   const before = [...wantedByName.keys()].filter((name) => actualByName.has(name));
@@ -91,7 +94,8 @@ function fitsText({ literals, names }: Template, text: string, captures: Capture
   const taken = new Map<string, string>();
   let position = 0;
   for (const [index, { name, after }] of gaps.entries()) {
-    const start = index === 0 ? 0 : index === gaps.length - 1 ? text.length - after.length : text.indexOf(after, position);
+    const start =
+      index === 0 ? 0 : index === gaps.length - 1 ? text.length - after.length : text.indexOf(after, position);
     if (start < position || !text.startsWith(after, start)) return false;
     const value = text.slice(position, start);
     if (name.startsWith("$") && (taken.get(name) ?? value) !== value) return false;
@@ -114,7 +118,11 @@ export function describeDifference({ path, expected, actual }: Difference): stri
   const place = path || "the message";
   if (actual === undefined) return `${place}: missing, expected ${show(expected)}`;
   if (expected === undefined) return `${place}: unexpected ${show(actual)}`;
-  if (typeof expected !== "string" || typeof actual !== "string" || Math.max(expected.length, actual.length) < shownLength)
+  if (
+    typeof expected !== "string" ||
+    typeof actual !== "string" ||
+    Math.max(expected.length, actual.length) < shownLength
+  )
     return `${place}: expected ${show(expected)}, got ${show(actual)}`;
   // Long texts are shown from just before where they part.
   let same = 0;

@@ -16,7 +16,8 @@ export interface FileOptions extends PlayOptions {
 export async function replayFile(transcript: Transcript, target: Target, options: FileOptions): Promise<Suite> {
   const { secrets, update } = options;
   // Whatever a transcript takes from the environment is a credential.
-  for (const [name, value = ""] of Object.entries(process.env)) if (name.startsWith("BAREWIRE_")) secrets.add(name, value);
+  for (const [name, value = ""] of Object.entries(process.env))
+    if (name.startsWith("BAREWIRE_")) secrets.add(name, value);
   const { suite, performance } = await replayTranscript(transcript, target, { env: process.env, ...options });
   if (!update || !performance?.findings.length) return suite;
   if (!performance.completed) return { ...suite, notes: ["Not updated, because the replay did not reach its end."] };

@@ -63,7 +63,9 @@ class Player {
       const variable = name.slice("env:".length);
       if (name.startsWith("$")) this.#stop(`The replay stops here: the server gave no value for {{${name}}}.`);
       if (env?.[variable] !== undefined) return env[variable];
-      throw new Error(`${transcript.name}:${this.#current?.number}: Set the variable ${variable}, which this line sends.`);
+      throw new Error(
+        `${transcript.name}:${this.#current?.number}: Set the variable ${variable}, which this line sends.`,
+      );
     };
     this.stage = new Stage(transcript, target, valueFor, timeoutMs);
   }
@@ -103,7 +105,10 @@ class Player {
     // An exit cannot be seen over HTTP, nor the end of a stream anywhere else.
     if (stage.overHttp !== (step.exchange !== undefined)) return;
     if (!(await stage.inbox.until(() => (request ? request.finished : stage.ended !== undefined), this.#timeoutMs)))
-      this.#stop(`The ${request ? "response" : "server"} did not end within ${this.#timeoutMs / 1000} s.`, request?.event);
+      this.#stop(
+        `The ${request ? "response" : "server"} did not end within ${this.#timeoutMs / 1000} s.`,
+        request?.event,
+      );
     this.result.played.set(step, { order: stage.order + 0.5, event: stage.ended });
     const { code } = step.line;
     if (code !== undefined && stage.ended && stage.ended.code !== code)
@@ -142,13 +147,15 @@ class Player {
       this.#report(describeMismatch(found, fill(message, this.#samples), event.message), request?.event, event);
     }
     if (!request || event.exchange !== request.exchange) return;
-    if (arrival.order < request.latest) this.#report("This came before a message that it should follow.", request.event, event);
+    if (arrival.order < request.latest)
+      this.#report("This came before a message that it should follow.", request.event, event);
     request.latest = Math.max(request.latest, arrival.order);
   }
 
   async #expectHead(step: Step, request: Sent, played: Played): Promise<void> {
     const arrival = await this.#next(`${request.exchange} head`, request);
-    if (arrival?.event.kind !== "response") this.#stop(`Expected an HTTP response, but ${this.#silence(request)}.`, request.event);
+    if (arrival?.event.kind !== "response")
+      this.#stop(`Expected an HTTP response, but ${this.#silence(request)}.`, request.event);
     const { event, order } = arrival;
     [event.line, played.order] = [step.number, order];
     const found = compareHead(step, event, this.result.captures);
@@ -161,7 +168,10 @@ class Player {
 
   async #next(key: string, request: Sent | undefined): Promise<Arrival | undefined> {
     const { inbox } = this.stage;
-    await inbox.until(() => inbox.has(key) || request?.finished === true || this.stage.ended !== undefined, this.#timeoutMs);
+    await inbox.until(
+      () => inbox.has(key) || request?.finished === true || this.stage.ended !== undefined,
+      this.#timeoutMs,
+    );
     return inbox.take(key);
   }
 
@@ -173,7 +183,8 @@ class Player {
     for (;;) {
       const task = at(event.message, "result");
       const status = at(task, "status");
-      const isBehind = wanted !== "working" && status !== wanted && (status === "working" || status === "input_required");
+      const isBehind =
+        wanted !== "working" && status !== wanted && (status === "working" || status === "input_required");
       if (!isBehind || wanted.includes("{{") || performance.now() > deadline) return event;
       await pause(Math.min(pollInterval(task), this.#timeoutMs));
       const poll = { ...(request.message as object), id: `replay-poll-${++this.#polls}` };
@@ -222,7 +233,9 @@ class Player {
       if (stage.cancelledProgress.has(key) || this.#excuse(key, arrival)) continue;
       while (index < played.length - 1 && (played[index]?.[1].order ?? 0) < order) index++;
       this.#current = played[index]?.[0];
-      const verb = result.completed ? "The transcript does not have" : "Before the replay stopped, the server also sent";
+      const verb = result.completed
+        ? "The transcript does not have"
+        : "Before the replay stopped, the server also sent";
       this.#report(`${verb} ${summarise(event.message)}.`, event);
       result.extras.push({ ...arrival, exchange: stage.transcriptExchange(event) });
     }

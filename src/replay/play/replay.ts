@@ -1,11 +1,14 @@
 import type { Outcome, Suite } from "../report/report.ts";
-import { Judge } from "../rules/judge.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 import type { Target } from "../wire.ts";
 import { type Performance, type PlayOptions, play } from "./player.ts";
 
 const mostFindings = 50;
-const matching = { id: "matches-transcript", level: "must", summary: "The server says what the transcript says." } as const;
+const matching = {
+  id: "matches-transcript",
+  level: "must",
+  summary: "The server says what the transcript says.",
+} as const;
 
 export function appliesTo({ header: { only } }: Transcript, { transport }: Target): boolean {
   return only?.includes(transport) ?? true;
@@ -13,7 +16,12 @@ export function appliesTo({ header: { only } }: Transcript, { transport }: Targe
 
 export function matchOutcome({ findings }: Pick<Performance, "findings">): Outcome {
   const omitted = findings.length > mostFindings ? findings.length - mostFindings : undefined;
-  return { ...matching, status: findings.length > 0 ? "failed" : "passed", findings: findings.slice(0, mostFindings), omitted };
+  return {
+    ...matching,
+    status: findings.length > 0 ? "failed" : "passed",
+    findings: findings.slice(0, mostFindings),
+    omitted,
+  };
 }
 
 /** Plays a transcript and judges the conversation by the rules. The suite's first outcome is the match. */
@@ -28,14 +36,12 @@ export async function replayTranscript(
     return { suite: { name, notes, ms: 0, outcomes: [{ ...matching, status: "not observed", findings: [] }] } };
   }
   const start = performance.now();
-  const judge = new Judge(target.transport);
   const played = await play(transcript, target, {
     ...options,
     onEvent(event) {
-      judge.see(event);
       options.onEvent?.(event);
     },
   });
-  const outcomes = [matchOutcome(played), ...judge.finish()];
+  const outcomes = [matchOutcome(played)];
   return { suite: { name, ms: performance.now() - start, outcomes }, performance: played };
 }

@@ -3,7 +3,14 @@ import { at, isObject } from "../message.ts";
 import { LineMaker } from "../record/volatile.ts";
 import type { Secrets } from "../secrets.ts";
 import { type Captures, listed, more, onTrial } from "../transcript/pattern.ts";
-import { type Body, formatTranscript, type HttpPart, type Line, type Step, type Transcript } from "../transcript/transcript.ts";
+import {
+  type Body,
+  formatTranscript,
+  type HttpPart,
+  type Line,
+  type Step,
+  type Transcript,
+} from "../transcript/transcript.ts";
 import { isEventStream, type WireMessage, type WireResponse } from "../wire.ts";
 import { inOrderOf } from "./compare.ts";
 import { byName, differences } from "./diff.ts";
@@ -23,7 +30,9 @@ function merge(pattern: unknown, actual: unknown, fresh: unknown, captures: Capt
   if (isObject(pattern) && isObject(actual) && isObject(fresh)) {
     const isOpen = pattern["..."] === more;
     const keys = Object.keys(actual).filter((key) => !isOpen || Object.hasOwn(pattern, key));
-    const merged = Object.fromEntries(keys.map((key) => [key, merge(at(pattern, key), actual[key], fresh[key], captures)]));
+    const merged = Object.fromEntries(
+      keys.map((key) => [key, merge(at(pattern, key), actual[key], fresh[key], captures)]),
+    );
     return isOpen ? { ...merged, "...": more } : merged;
   }
   return pattern !== undefined && differences(pattern, actual, onTrial(captures)).length === 0 ? pattern : fresh;
@@ -64,7 +73,8 @@ class Reviser {
     const seen = capturesIn([revised.server, revised.sse]).flatMap((name) => {
       // A capture written by hand gets its value, unless that could be anything, such as a credential.
       const live = this.#captures.get(name);
-      const value = at(recorded, name.slice(1)) ?? (volatile.includes(live) && !this.#valued.has(name) ? live : undefined);
+      const value =
+        at(recorded, name.slice(1)) ?? (volatile.includes(live) && !this.#valued.has(name) ? live : undefined);
       this.#valued.add(name);
       return value === undefined ? [] : [[name.slice(1), value]];
     });

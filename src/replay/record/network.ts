@@ -61,7 +61,10 @@ export function httpProxy({ url, headers, secrets }: Upstream, recorder: () => R
     outgoing.on("response", (incoming) => {
       if (exchange) watchResponse(incoming, exchange, emitter);
       response.writeHead(incoming.statusCode ?? 502, forwarded(incoming.headers)).flushHeaders();
-      incoming.on("end", () => finish("server")).on("error", fail).pipe(response);
+      incoming
+        .on("end", () => finish("server"))
+        .on("error", fail)
+        .pipe(response);
     });
     response.on("close", () => {
       if (isOpen) outgoing.destroy();
@@ -71,7 +74,11 @@ export function httpProxy({ url, headers, secrets }: Upstream, recorder: () => R
 }
 
 /** A transcript is one conversation, so it takes one socket. */
-export function socketProxy(upstream: Upstream, recorder: () => Recorder, done: (error?: Error) => void): LocalHandlers["socket"] {
+export function socketProxy(
+  upstream: Upstream,
+  recorder: () => Recorder,
+  done: (error?: Error) => void,
+): LocalHandlers["socket"] {
   let isTaken = false;
   return async (client, request) => {
     client.on("error", () => {});
@@ -86,7 +93,10 @@ export function socketProxy(upstream: Upstream, recorder: () => Recorder, done: 
       recorder().see(event.kind === "end" ? { ...event, code: undefined } : event);
       if (event.kind === "end") emitter.stop();
     });
-    const sides = [["client", client, server], ["server", server, client]] as const;
+    const sides = [
+      ["client", client, server],
+      ["server", server, client],
+    ] as const;
     for (const [from, socket, other] of sides) {
       watchSocket(socket, from, emitter);
       socket.on("message", (data, binary) => other.send(data, { binary }));

@@ -20,7 +20,8 @@ export function createOutput(wanted: string, collision: Collision): { path: stri
       return { path, write: (text) => appendFileSync(file, text) };
     } catch (error) {
       const exists = (error as NodeJS.ErrnoException).code === "EEXIST";
-      if (!exists || collision !== "number") throw new Error(`Cannot write ${path}: ${exists ? "it exists" : fileCause(error)}.`);
+      if (!exists || collision !== "number")
+        throw new Error(`Cannot write ${path}: ${exists ? "it exists" : fileCause(error)}.`);
     }
   }
 }

@@ -2,11 +2,19 @@
 import { at, idKey, isReply } from "../message.ts";
 import type { Secrets } from "../secrets.ts";
 import { formatLine, formatVersion, type Line } from "../transcript/transcript.ts";
-import { type HttpHeaders, isEventStream, type Transport, type WireEnd, type WireEvent, type WireMessage } from "../wire.ts";
+import {
+  type HttpHeaders,
+  isEventStream,
+  type Transport,
+  type WireEnd,
+  type WireEvent,
+  type WireMessage,
+} from "../wire.ts";
 import { LineMaker } from "./volatile.ts";
 
 /** Only headers that the protocol gives a meaning are kept, so no credential is, whatever its header is called. */
-const keptHeaders = /^(accept|content-type|origin|last-event-id|allow|mcp-(session-id|protocol-version|method|name|param-.*))$/;
+const keptHeaders =
+  /^(accept|content-type|origin|last-event-id|allow|mcp-(session-id|protocol-version|method|name|param-.*))$/;
 
 export function protocolHeaders(headers: HttpHeaders): HttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => keptHeaders.test(name)));
@@ -54,7 +62,9 @@ export class Recorder {
     this.#heads.delete(exchange);
     this.messages++;
     if (from === "client") this.#trackCancellation(message);
-    const key = isReply(message) ? `id ${idKey(at(message, "id"))}` : `token ${idKey(at(message, "params", "progressToken"))}`;
+    const key = isReply(message)
+      ? `id ${idKey(at(message, "id"))}`
+      : `token ${idKey(at(message, "params", "progressToken"))}`;
     const optional = (from === "server" && this.#racing.has(key)) || undefined;
     this.#add({ ...this.maker.message(event), ...head, optional }, event);
   }

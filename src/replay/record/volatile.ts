@@ -6,7 +6,8 @@ import { escapeText, mapStrings } from "../transcript/pattern.ts";
 import { type Body, type Line, lossOf } from "../transcript/transcript.ts";
 import type { HttpHeaders, Side, WireMessage } from "../wire.ts";
 
-type Kind = "cursor" | "state" | "task" | "question" | "token" | "elicitation" | "session" | "event" | "time" | "status";
+type Kind =
+  "cursor" | "state" | "task" | "question" | "token" | "elicitation" | "session" | "event" | "time" | "status";
 /** Gives what to write in place of a value. */
 type Rewrite = (kind: Kind, value: unknown) => unknown;
 
@@ -20,7 +21,8 @@ function change(holder: unknown, key: string, kind: Kind, rewrite: Rewrite): voi
 
 function changeTaskList(params: unknown, rewrite: Rewrite): void {
   const filter = at(params, "notifications");
-  if (isObject(filter) && Array.isArray(filter.taskIds)) filter.taskIds = filter.taskIds.map((id) => rewrite("task", id));
+  if (isObject(filter) && Array.isArray(filter.taskIds))
+    filter.taskIds = filter.taskIds.map((id) => rewrite("task", id));
 }
 
 function changeElicitation(params: unknown, rewrite: Rewrite): void {
@@ -39,7 +41,8 @@ function markServerValues(message: JsonObject, capture: Rewrite, recall: Rewrite
   if (message.method === "notifications/cancelled") change(params, "requestId", "question", recall);
   change(result, "nextCursor", "cursor", capture);
   change(result, "requestState", "state", capture);
-  for (const holder of [params, ...arrayAt(message, "error", "data", "elicitations")]) changeElicitation(holder, capture);
+  for (const holder of [params, ...arrayAt(message, "error", "data", "elicitations")])
+    changeElicitation(holder, capture);
   changeTaskList(params, recall);
   for (const task of [result, params, at(result, "task"), ...arrayAt(result, "tasks")]) {
     change(at(task, "_meta", relatedTask), "taskId", "task", capture);
@@ -82,7 +85,9 @@ export class LineMaker {
     const recall: Rewrite = (kind, value) => this.#recall(kind, value);
     const isKept = typeof message === "object" && message !== null && !lossOf(message);
     if (isKept) mapStrings(message, (value, key) => key && isSecretName(key) && this.#secrets.add(key, value));
-    const body = (isKept ? mapStrings(message, (value, key) => this.#text(value, from, key)) : this.#raw(text, from)) as Body;
+    const body = (
+      isKept ? mapStrings(message, (value, key) => this.#text(value, from, key)) : this.#raw(text, from)
+    ) as Body;
     for (const member of messagesIn(body)) {
       if (from === "server") markServerValues(member, capture, recall);
       else markClientValues(member, recall);
@@ -104,12 +109,14 @@ export class LineMaker {
 
   /** Text that is not kept as JSON may still have a credential in it by name. */
   #raw(text: string, from: Side): string {
-    for (const [, name, value] of text.matchAll(/"([\w-]{1,64})"\s*:\s*"([^"]{1,4096})"/g)) this.#secrets.addNamed([[name ?? "", value]]);
+    for (const [, name, value] of text.matchAll(/"([\w-]{1,64})"\s*:\s*"([^"]{1,4096})"/g))
+      this.#secrets.addNamed([[name ?? "", value]]);
     return this.#text(text, from);
   }
 
   #text(text: string, from: Side, key?: string): string {
-    const hide = (name: string, secret: string): string => (from === "server" ? "{{string}}" : this.#variable(name, secret));
+    const hide = (name: string, secret: string): string =>
+      from === "server" ? "{{string}}" : this.#variable(name, secret);
     if (key !== undefined && text !== "" && isSecretName(key)) return hide(key.replace(/^mcp-param-/, ""), text);
     return this.#secrets.replace(text, hide, escapeText);
   }
@@ -117,7 +124,11 @@ export class LineMaker {
   #variable(name: string, secret: string): string {
     let variable = this.#variableOf.get(secret);
     if (variable === undefined) {
-      const stem = `BAREWIRE_${name.replace(/([a-z])([A-Z])/g, "$1_$2").replace(/\W/g, "_").toUpperCase().replace(/^BAREWIRE_/, "")}`;
+      const stem = `BAREWIRE_${name
+        .replace(/([a-z])([A-Z])/g, "$1_$2")
+        .replace(/\W/g, "_")
+        .toUpperCase()
+        .replace(/^BAREWIRE_/, "")}`;
       variable = this.variables.has(stem) ? `${stem}_${this.variables.size + 1}` : stem;
       this.variables.add(variable);
       this.#variableOf.set(secret, variable);

@@ -62,4 +62,3 @@ export function withoutSecrets(report: Report, secrets: Secrets): Report {
   );
   return mapStrings(copy, (text) => secrets.hide(text)) as Report;
 }
-
