@@ -7,6 +7,7 @@ const commands: Record<string, { summary: string; load: () => Promise<{ default:
   record: { summary: "Write down a session between a client and a server", load: () => import("./record.ts") },
   replay: { summary: "Play recorded sessions against a server", load: () => import("./replay.ts") },
   mock: { summary: "Serve a recorded session", load: () => import("./mock.ts") },
+  check: { summary: "Judge any server against the specification", load: () => import("./check.ts") },
 };
 
 async function main([name, ...argv]: string[]): Promise<number | undefined> {
