@@ -1,6 +1,7 @@
 // Bundles each entry point into dist/. Every file lands directly in dist/, so `import.meta.url` finds its siblings.
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
+import { writeConfigSchema } from "./config-schema.mjs";
 
 const entryPoints = {
   index: "src/index.ts",
@@ -11,6 +12,9 @@ const entryPoints = {
   tasks: "src/tasks/index.ts",
   "json-schema": "src/schemas/json-schema.ts",
   zod3: "src/schemas/zod3.ts",
+  sqlite: "src/sqlite/index.ts",
+  "sqlite-child": "src/sqlite/child/main.ts",
+  "sqlite-watchdog": "src/sqlite/child/watchdog.ts",
   cli: "src/cli/main.ts",
   testing: "src/replay/testing.ts",
 };
@@ -27,3 +31,4 @@ await build({
   packages: "external",
   logLevel: "warning",
 });
+await writeConfigSchema("dist/sqlite.schema.json");

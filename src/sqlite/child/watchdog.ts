@@ -1,0 +1,57 @@
+// A thread in each child. The child's main thread cannot act while SQLite runs, so this one ends the process when the
+// server has gone or a query takes too much memory or disk.
+import { fstatSync, readdirSync, statSync, writeSync } from "node:fs";
+import { workerData } from "node:worker_threads";
+import { type ChildSettings, Failure, type ReplyHead, SEPARATOR } from "../messages.ts";
+
+const POLL_MS = 20;
+const MIN_TEMPORARY_BYTES = 2 ** 30;
+
+const { working, settings } = workerData as { working: Int32Array; settings: ChildSettings };
+const sleeper = new Int32Array(new SharedArrayBuffer(4));
+
+function orElse<Value>(fallback: Value, read: () => Value): Value {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
+}
+
+// Windows keeps the id of a parent that has ended.
+const orphaned = (): boolean =>
+  process.ppid !== settings.parent || !orElse(false, () => process.kill(settings.parent, 0));
+
+/** SQLite unlinks a temporary file as soon as it has opened it. Windows has no /dev/fd, and so no limit. */
+function temporaryBytes(): number {
+  let total = 0;
+  for (const descriptor of orElse([], () => readdirSync("/dev/fd"))) {
+    const stats = orElse(undefined, () => fstatSync(Number(descriptor)));
+    if (stats?.nlink === 0 && stats.isFile()) total += stats.size;
+  }
+  return total;
+}
+
+function excess(): string | undefined {
+  const megabytes = (bytes: number): number => Math.round(bytes / 2 ** 20);
+  if (process.memoryUsage.rss() > settings.maxMemoryBytes) return `${megabytes(settings.maxMemoryBytes)} MB of memory`;
+  const allowed = Math.max(MIN_TEMPORARY_BYTES, 4 * orElse(0, () => statSync(settings.file).size));
+  return temporaryBytes() > allowed ? `${megabytes(allowed)} MB of temporary files` : undefined;
+}
+
+for (;;) {
+  // An idle child needs no watching: it ends when its input does.
+  Atomics.wait(working, 0, 0);
+  const job = Atomics.load(working, 0);
+  Atomics.wait(sleeper, 0, 0, POLL_MS);
+  if (orphaned()) break;
+  if (job === 0 || Atomics.load(working, 0) !== job) continue;
+  const limit = excess();
+  // Whichever thread clears the job's number answers it.
+  if (limit === undefined || Atomics.compareExchange(working, 0, job, 0) !== job) continue;
+  const advice = "Filter earlier, sort or group fewer rows, or build shorter values.";
+  const failure = new Failure("too_large", `The query was stopped for needing over ${limit}.`, advice);
+  orElse(0, () => writeSync(1, `${JSON.stringify({ failure, retire: true } satisfies ReplyHead)}${SEPARATOR}\n`));
+  break;
+}
+process.kill(process.pid, "SIGKILL");

@@ -1,0 +1,140 @@
+import { readFileSync } from "node:fs";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { stripComments } from "jsonc-parser";
+import { type Document, isAlias, isMap, isNode, isPair, isScalar, isSeq, parseDocument, visit } from "yaml";
+import type * as z from "zod";
+import { didYouMean } from "../../support/nearest.ts";
+import { type Config, configJsonSchema, configSchema } from "./schema.ts";
+
+const MAX_BYTES = 4 * 2 ** 20;
+const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+
+export type Path = readonly PropertyKey[];
+type Shape = { properties?: Record<string, Shape>; additionalProperties?: Shape; anyOf?: Shape[] };
+
+/** The keys that the format allows at a place. */
+function keysAt(path: Path): string[] {
+  let shape = configJsonSchema() as Shape | undefined;
+  let keys = shape?.properties;
+  for (const key of path) {
+    shape = shape?.properties?.[String(key)] ?? shape?.additionalProperties;
+    shape = shape?.anyOf?.find((option) => option.properties) ?? shape;
+    // A schema inside a parameter has the keywords of the parameter.
+    keys = shape?.properties ?? keys;
+  }
+  return Object.keys(keys ?? {});
+}
+
+/** A config that has been read and has the right shape, and can still say on which line each part of it is. */
+export class ConfigFile {
+  readonly file: string;
+  readonly config: Config;
+  readonly #text: string;
+  readonly #document: Document;
+
+  constructor(file: string) {
+    this.file = file;
+    this.#text = readText(file);
+    const undecoded = this.#text.indexOf("\ufffd");
+    if (undecoded >= 0) throw this.#errorAt(undecoded, "This line is not valid UTF-8. Save the file as UTF-8.");
+    // JSON is YAML, once its comments are blanked.
+    if (/\.jsonc?$/i.test(file)) this.#text = stripComments(this.#text, " ");
+    this.#document = parseDocument(this.#text, { merge: true, prettyErrors: false, stringKeys: true });
+    const [fault] = [...this.#document.errors, ...this.#document.warnings];
+    if (fault) throw this.#errorAt(fault.pos[0], `${fault.message}.`);
+    this.#expandVariables();
+    const parsed = configSchema.safeParse(this.#toData(), { reportInput: true });
+    if (!parsed.success) {
+      // A misspelt key is the cause of the missing one.
+      const { issues } = parsed.error;
+      throw this.#explain(issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue));
+    }
+    this.config = parsed.data;
+  }
+
+  /** An error that names the line of a key or, if its value contains `word`, the line of that. */
+  error(path: Path, cause: string, word?: string): Error {
+    let node: unknown = this.#document.contents;
+    let offset = 0;
+    for (const key of path) {
+      if (isAlias(node)) node = node.resolve(this.#document);
+      const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined;
+      node = isSeq(node) ? node.items[Number(key)] : pair?.value;
+      const marker = pair?.key ?? node;
+      if (isNode(marker)) offset = marker.range?.[0] ?? offset;
+    }
+    if (word && isScalar(node) && node.range) {
+      const whole = new RegExp(`(?<!\\w)${word.replace(/[^\w\s]/g, "\\$&")}(?!\\w)`);
+      const found = this.#text.slice(node.range[0], node.range[1]).search(whole);
+      if (found >= 0) offset = node.range[0] + found;
+    }
+    return this.#errorAt(offset, path.length > 0 ? `${path.join(".")}: ${cause}` : cause);
+  }
+
+  #errorAt(offset: number, message: string): Error {
+    return new Error(`${this.file}:${this.#text.slice(0, offset).split("\n").length}: ${message}`);
+  }
+
+  #toData(): unknown {
+    try {
+      // Also refuses an alias that contains itself.
+      return JSON.parse(JSON.stringify(this.#document.toJS()));
+    } catch (error) {
+      throw this.#errorAt(0, `${(error as Error).message.split("\n")[0]}.`);
+    }
+  }
+
+  /** After parsing, so that a variable's value is never read as YAML. */
+  #expandVariables(): void {
+    visit(this.#document, {
+      Scalar: (role, node, ancestors) => {
+        const offset = node.range?.[0] ?? 0;
+        if (role === "key" && node.value === "__proto__") throw this.#errorAt(offset, "__proto__ cannot be a name.");
+        if (role === "key" || typeof node.value !== "string") return;
+        const expanded = node.value.replace(VARIABLE, (written, escaped, name, fallback) => {
+          if (escaped) return written.slice(1);
+          const set = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+          const value = fallback === undefined ? set : set || fallback;
+          if (value !== undefined) return value;
+          const line = Math.max(offset, this.#text.indexOf(written, offset));
+          throw this.#errorAt(line, `The environment variable ${name} is not set.`);
+        });
+        // JSON has no way to write a variable but in quotes.
+        const section = ancestors.find(isPair)?.key;
+        const mayBeNumber = node.type === "PLAIN" || (isScalar(section) && section.value === "limits");
+        const isNumber = expanded !== node.value && mayBeNumber && String(Number(expanded)) === expanded;
+        node.value = isNumber ? Number(expanded) : expanded;
+      },
+    });
+  }
+
+  #explain(issue: z.core.$ZodIssue, base: Path = []): Error {
+    const path = [...base, ...issue.path];
+    if (issue.code === "unrecognized_keys") {
+      const [key = ""] = issue.keys;
+      const known = keysAt(path);
+      return this.error(
+        [...path, key],
+        `Unknown key.${didYouMean(key, known) || ` The keys are: ${known.join(", ")}.`}`,
+      );
+    }
+    if (issue.code === "invalid_key") return this.error(path, `The name ${issue.issues[0]?.message}.`);
+    const inner = issue.code === "invalid_union" && issue.errors.flat().find((each) => each.path.length > 0);
+    if (inner) return this.#explain(inner, path);
+    if (path.length === 0) return this.error(path, "A config is a mapping with keys such as database and tools.");
+    if (issue.input === undefined) return this.error(path, "This key is required.");
+    return this.error(path, `${issue.message.replace(/^must /, "It must ")}.`);
+  }
+}
+
+function readText(file: string): string {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(file);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new Error(`${file}: The config ${code === "ENOENT" ? "does not exist" : `cannot be read (${code})`}.`);
+  }
+  if (bytes.length > MAX_BYTES) throw new Error(`${file}: A config may be at most ${MAX_BYTES / 2 ** 20} MiB.`);
+  return legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
+}

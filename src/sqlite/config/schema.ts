@@ -1,0 +1,122 @@
+// The config file's format, version 1. Users store these files: add to it, but never change what a key means.
+import * as z from "zod";
+import { LIMITS, type Limits } from "../limits.ts";
+import { OPEN_PARTS } from "../open-tools.ts";
+
+const text = z.string().regex(/\S/, "must not be empty");
+const count = z.int().min(0);
+const typeName = z.enum(["string", "integer", "number", "boolean", "array", "object", "null"]);
+const scopes = z
+  .array(z.string().regex(/^[!#-[\]-~]+$/, "must be a scope without spaces or quotes"))
+  .describe("A caller needs all of these to see or use it.")
+  .optional();
+
+// Only the keywords that we know, so that a misspelt one cannot leave a value unchecked.
+const keywords = {
+  type: z.union([typeName, z.array(typeName)], `must be one of ${typeName.options.join(", ")}, or a list of them`),
+  title: text,
+  description: text,
+  default: z.unknown(),
+  examples: z.array(z.unknown()),
+  deprecated: z.boolean(),
+  enum: z.array(z.unknown()).min(1),
+  const: z.unknown(),
+  minimum: z.number(),
+  maximum: z.number(),
+  exclusiveMinimum: z.number(),
+  exclusiveMaximum: z.number(),
+  multipleOf: z.number().positive(),
+  minLength: count,
+  maxLength: count,
+  pattern: z.string().check((context) => {
+    try {
+      new RegExp(context.value, "u");
+    } catch (error) {
+      context.issues.push({ code: "custom", input: context.value, message: (error as Error).message });
+    }
+  }),
+  format: z.enum(["date", "time", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid"]),
+  minItems: count,
+  maxItems: count,
+  uniqueItems: z.boolean(),
+  required: z.array(z.string()),
+};
+const inner: z.ZodType<unknown> = z.lazy(() => valueSchema);
+const valueSchema = z
+  .strictObject({
+    ...keywords,
+    items: inner,
+    properties: z.record(z.string(), inner),
+    additionalProperties: z.union([z.boolean(), inner]),
+    anyOf: z.array(inner).min(1),
+    oneOf: z.array(inner).min(1),
+    allOf: z.array(inner).min(1),
+    not: inner,
+  })
+  .partial();
+
+const argument = valueSchema.extend({ optional: z.boolean().describe("It may be left out.").optional() });
+const parameter = argument.extend({
+  from: z
+    .string()
+    .regex(/^caller\.(id|claims\..+)$/, "must be caller.id or caller.claims.NAME")
+    .describe("Binds caller.id or caller.claims.NAME. The model can neither see nor set it.")
+    .optional(),
+});
+const valueName = z.string().regex(/^[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*$/, "must be letters, digits and _");
+const entryName = z.string().regex(/^[\w.-]{1,128}$/, "must be 1 to 128 ASCII letters, digits, _, - and .");
+
+const common = { title: text.optional(), description: text.optional(), scopes };
+const query = {
+  parameters: z.record(valueName, parameter).describe("A JSON Schema for each :name in the SQL.").optional(),
+  sql: text.describe("One read-only statement."),
+  limit: z.int().min(1).describe("The most rows returned. Defaults to limits.maxRows.").optional(),
+};
+
+const tool = z.strictObject({ ...common, description: text.describe("When to use it, and when not."), ...query });
+const resource = z.strictObject({ ...common, name: text.optional(), ...query });
+const prompt = z.strictObject({
+  ...common,
+  arguments: z.record(valueName, argument).describe("A JSON Schema for each {{name}} in the text.").optional(),
+  text: text.describe("The message, with {{name}} for each argument."),
+});
+
+const limits = Object.fromEntries(
+  Object.entries(LIMITS).map(([name, { initial, min, max }]) => [
+    name,
+    (name === "timeoutSeconds" ? z.number() : z.int()).min(min).max(max).meta({ default: initial }),
+  ]),
+) as Record<keyof Limits, z.ZodNumber>;
+
+export const configSchema = z
+  .strictObject({
+    $schema: z.string(),
+    version: z.literal(1, "must be 1: this release of barewire reads no other version"),
+    database: text.describe("The SQLite file, relative to this file, or :demo: for the built-in shop."),
+    name: text.describe("The name that the server gives clients."),
+    instructions: text.describe("Advice for the model on using this server."),
+    open: z
+      .union(
+        [z.boolean(), z.strictObject({ only: z.array(z.enum(OPEN_PARTS)).optional(), scopes })],
+        "must be true, false, or a mapping with only and scopes",
+      )
+      .describe("The three open tools and the schema resources. Off by default once tools or resources are declared."),
+    limits: z.strictObject(limits).partial(),
+    notes: z
+      .record(z.string(), z.strictObject({ description: text, columns: z.record(z.string(), text) }).partial())
+      .describe("What tables and columns mean, by table name."),
+    tools: z.record(entryName, tool),
+    resources: z.record(z.string(), resource).describe("By URI or URI template, such as orders://{order_id}."),
+    prompts: z.record(entryName, prompt),
+  })
+  .partial()
+  .meta({ title: "barewire sqlite config" });
+
+export type Config = z.infer<typeof configSchema>;
+export type Parameter = z.infer<typeof parameter>;
+export type DeclaredQuery = Pick<z.infer<typeof tool>, keyof typeof query>;
+
+/** For editors. */
+export function configJsonSchema(): Record<string, unknown> {
+  return z.toJSONSchema(configSchema, { target: "draft-7", io: "input" });
+}

@@ -1,0 +1,34 @@
+import { ToolError } from "../index.ts";
+import type { Failure, FailureKind } from "./messages.ts";
+
+const LABELS: Record<FailureKind, string> = {
+  syntax: "Syntax error",
+  not_read_only: "Not read-only",
+  unknown_name: "Unknown name",
+  busy: "Busy",
+  timed_out: "Timed out",
+  too_large: "Too large",
+  unavailable: "Unavailable",
+  failed: "Query failed",
+};
+
+/** What to do when the fault is not in the SQL. */
+const STANDING_ADVICE: Partial<Record<FailureKind, string>> = {
+  busy: "Try again in a few seconds.",
+  unavailable: "Try again later, and tell the user if it lasts.",
+};
+
+/** A classified failure. Left uncaught in a tool, it reaches the model as written. */
+export class QueryError extends ToolError {
+  readonly kind: FailureKind;
+  /** The cause alone, without the label or the advice. */
+  readonly reason: string;
+  readonly advice: string;
+
+  constructor({ kind, reason, advice }: Failure) {
+    super(`${LABELS[kind]}: ${reason} ${advice || (STANDING_ADVICE[kind] ?? "")}`.trimEnd());
+    this.kind = kind;
+    this.reason = reason;
+    this.advice = advice;
+  }
+}

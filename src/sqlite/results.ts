@@ -1,0 +1,47 @@
+import type { JsonObject, Schema } from "../index.ts";
+import { jsonSchema } from "../schemas/json-schema.ts";
+import type { Page } from "./database.ts";
+import type { Loss, Rows } from "./messages.ts";
+
+export const READ_ONLY = { readOnlyHint: true, idempotentHint: true, openWorldHint: false };
+
+/** Publishes the shape of a result that our own code builds. Checking each cell would take longer than the query. */
+export function outputSchema<Output>(schema: JsonObject): Schema<Output> {
+  return {
+    "~standard": { ...jsonSchema<Output>(schema)["~standard"], validate: (value) => ({ value: value as Output }) },
+  };
+}
+
+export const ROWS_JSON_SCHEMA = {
+  type: "object",
+  properties: {
+    columns: { type: "array", items: { type: "string" } },
+    rows: {
+      type: "array",
+      items: {
+        type: "array",
+        items: {
+          anyOf: [{ type: "string" }, { type: "number" }, { type: "null" }, { type: "object" }],
+          description: "Integers beyond 2^53 are strings. A BLOB is {hex}. A cut value is {text or hex, length, rest}.",
+        },
+      },
+    },
+    truncated: { type: "boolean", description: "Rows were left out, or a value was cut." },
+  },
+  required: ["columns", "rows", "truncated"],
+};
+
+export const rowsSchema = outputSchema<Rows>(ROWS_JSON_SCHEMA);
+
+/** What to tell the model about each loss, given how many rows it has. */
+export type LossNotes = Record<Loss, (count: number) => string>;
+
+/** The JSON without spaces, as models pay for every byte, and then a note if anything is missing from it. */
+export function toolResult<Data>(structuredContent: Data, json = JSON.stringify(structuredContent), note = "") {
+  const content = (note ? [json, note] : [json]).map((text) => ({ type: "text" as const, text }));
+  return { content, structuredContent };
+}
+
+export function explainLosses({ rows, losses }: Page, notes: LossNotes): string {
+  return losses.map((loss) => notes[loss](rows.rows.length)).join("\n");
+}

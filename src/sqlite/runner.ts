@@ -1,0 +1,59 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { fileURLToPath } from "node:url";
+import { type ChildSettings, type Job, type ReplyHead, SEPARATOR } from "./messages.ts";
+
+export type Reply = ReplyHead & { json: string };
+
+/** The server's handle on one child process. Its first reply says that it is ready. */
+export class Runner {
+  readonly #child: ChildProcess;
+  readonly #ended: Promise<void>;
+
+  constructor(settings: ChildSettings, onReply: (reply: Reply) => void, onEnd: (cause: string) => void) {
+    // Preloaded modules and extra certificates would slow the start, and might print to our pipe.
+    const { NODE_OPTIONS, NODE_EXTRA_CA_CERTS, ...env } = process.env;
+    const script = fileURLToPath(new URL("sqlite-child.js", import.meta.url));
+    // The young generation would otherwise grow to 48 MB in each child.
+    const child = spawn(process.execPath, ["--max-semi-space-size=2", script, JSON.stringify(settings)], {
+      env: { ...env, SQLITE_USE_URI: "1" },
+      stdio: ["pipe", "pipe", "inherit"],
+      windowsHide: true,
+    });
+    this.#child = child;
+    this.#ended = new Promise<string>((resolve) => {
+      child.on("error", (error: NodeJS.ErrnoException) => resolve(error.code ?? error.message));
+      child.on("close", (status, signal) => resolve(signal ?? `status ${status}`));
+    }).then(onEnd);
+    // The pipes are missing when the system has run out of descriptors. A broken one is followed by "close".
+    for (const pipe of [child.stdin, child.stdout]) pipe?.on("error", () => {});
+    let line = "";
+    child.stdout?.setEncoding("utf8").on("data", (chunk: string) => {
+      line += chunk;
+      // There is never more than one reply on its way.
+      if (!chunk.endsWith("\n")) return;
+      const split = line.indexOf(SEPARATOR);
+      const reply: Reply = { ...JSON.parse(line.slice(0, split)), json: line.slice(split + 1, -1) };
+      line = "";
+      onReply(reply);
+    });
+    // The timers of the jobs keep the program alive; an idle child does not.
+    this.#hold("unref");
+  }
+
+  send(job: Job): void {
+    this.#child.stdin?.write(`${JSON.stringify(job)}\n`);
+  }
+
+  /** The driver cannot interrupt a query, so this is the only way to stop one. */
+  kill(): Promise<void> {
+    this.#hold("ref");
+    this.#child.kill("SIGKILL");
+    return this.#ended;
+  }
+
+  #hold(action: "ref" | "unref"): void {
+    this.#child[action]();
+    for (const pipe of [this.#child.stdin, this.#child.stdout]) (pipe as Socket | undefined)?.[action]();
+  }
+}

@@ -1,0 +1,55 @@
+// Just enough of SQLite's tokenizer to find a statement's first word and its parameters.
+import { clip } from "../support/clip.ts";
+import { Failure } from "./messages.ts";
+
+export const MAX_SQL_LENGTH = 100_000;
+
+const SPACE = /[ \t\n\f\r\ufeff]+|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/.source;
+const QUOTED = /'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^\]]*\]?/.source;
+const WORD = /[:@$?]?[\w$\u0080-\uffff]+/.source;
+const TOKEN = new RegExp(`(${SPACE})|${QUOTED}|${WORD}|[\\s\\S]`, "g");
+
+const READS = new Set(["SELECT", "WITH", "VALUES"]);
+const PREFIXES = new Set([";", "EXPLAIN", "QUERY", "PLAN"]);
+const OTHERS = new Set(
+  `ALTER ANALYZE ATTACH BEGIN COMMIT CREATE DELETE DETACH DROP END INSERT
+   PRAGMA REINDEX RELEASE REPLACE ROLLBACK SAVEPOINT UPDATE VACUUM`.split(/\s+/),
+);
+
+export const ONLY_READS = "Send one SELECT, WITH … SELECT or VALUES statement, or EXPLAIN of one.";
+
+function* tokens(sql: string): Generator<string> {
+  for (const [token, space] of sql.matchAll(TOKEN)) if (space === undefined) yield token;
+}
+
+/** Throws unless the statement starts as a query. It must run before prepare(), during which some PRAGMAs act. */
+export function checkOpening(sql: string): { explains: boolean } {
+  if (sql.length > MAX_SQL_LENGTH)
+    throw new Failure("too_large", `The SQL is over ${MAX_SQL_LENGTH} characters long.`, "Send a shorter statement.");
+  if (sql.includes("\0"))
+    throw new Failure("syntax", "The SQL contains a NUL character, where SQLite stops reading.", "Write char(0).");
+  let explains = false;
+  for (const token of tokens(sql)) {
+    const word = token.toUpperCase();
+    if (READS.has(word)) return { explains };
+    explains ||= word === "EXPLAIN";
+    if (PREFIXES.has(word)) continue;
+    if (!OTHERS.has(word)) throw new Failure("syntax", `A query cannot start with ${clip(token, 40)}.`, ONLY_READS);
+    const advice = word === "PRAGMA" ? "Read it as a table, as in SELECT * FROM pragma_table_info('t')." : ONLY_READS;
+    throw new Failure("not_read_only", `${word} is not allowed: the database is read-only.`, advice);
+  }
+  throw new Failure("syntax", "The SQL contains no statement.", ONLY_READS);
+}
+
+/** The parameters as written, such as `:name` and `?`. */
+export function placeholders(sql: string): string[] {
+  return [...new Set([...tokens(sql)].filter((token) => /^(\?|[:@$].)/.test(token)))];
+}
+
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** The tables and views that a user made, without SQLite's own and the shadow tables behind virtual ones. */
+export const USER_TABLES = `SELECT name, type, wr FROM pragma_table_list
+  WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'`;
