@@ -1,9 +1,11 @@
 import { locateTranscript } from "../replay/corpus.ts";
-import { listenLocally, portNumber } from "../replay/local.ts";
+import { listenLocally } from "../replay/local.ts";
 import { scriptOf } from "../replay/mock/script.ts";
 import { mockOnNetwork, mockOnStdio } from "../replay/mock/serve.ts";
 import { readTranscript } from "../replay/transcript/file.ts";
 import { defineCommand } from "./command.ts";
+import { wantsHttp } from "./serve.ts";
+import { readPort } from "./serve-http.ts";
 
 export default defineCommand({
   usage: "mock FILE",
@@ -19,12 +21,13 @@ export default defineCommand({
     const [file] = positionals;
     if (file === undefined || positionals.length > 1) throw new Error("Name one transcript to serve. See --help.");
     const script = scriptOf(readTranscript(locateTranscript(file)));
-    const { MCP_TRANSPORT, MCP_PORT } = process.env;
-    if (flags.http || MCP_TRANSPORT === "http") {
-      const { host } = await listenLocally(portNumber(flags.port ?? (MCP_PORT || "8000")), mockOnNetwork(script));
+    if (wantsHttp(flags)) {
+      const { host } = await listenLocally(
+        readPort(flags.port ?? (process.env.MCP_PORT || "8000")),
+        mockOnNetwork(script),
+      );
       console.error(`Serving ${file} at http://${host}/mcp`);
     } else {
-      if (flags.port !== undefined) throw new Error("--port needs --http.");
       if (process.stdin.isTTY) console.error("Waiting for JSON-RPC messages on stdin, one to a line. Ctrl-D ends it.");
       mockOnStdio(script);
     }

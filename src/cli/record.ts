@@ -1,4 +1,4 @@
-import { listenLocally, portNumber } from "../replay/local.ts";
+import { listenLocally } from "../replay/local.ts";
 import { httpProxy, socketProxy } from "../replay/record/network.ts";
 import { createOutput, requireFree } from "../replay/record/output.ts";
 import { Recorder } from "../replay/record/recorder.ts";
@@ -85,8 +85,10 @@ export default defineCommand({
       });
       return recorder;
     };
-    if (destination.url) await recordNetwork(destination, destination.url, portNumber(flags.port ?? "0"), start);
-    else await recordProcess(destination, start);
+    if (destination.url) {
+      const { readPort } = await import("./serve-http.ts");
+      await recordNetwork(destination, destination.url, readPort(flags.port ?? "0"), start);
+    } else await recordProcess(destination, start);
     return 0;
   },
 });

@@ -4,7 +4,7 @@ import { SHUTDOWN_TIMEOUT_MS, within } from "../transport/limits.ts";
 import { serveHttp } from "../transport/node/serve.ts";
 import type { ServeFlags } from "./serve.ts";
 
-function readPort(text: string): number {
+export function readPort(text: string): number {
   if (/^\d{1,5}$/.test(text.trim()) && Number(text) < 65_536) return Number(text);
   throw new Error(`The port must be a number from 0 to 65535, not "${text}".`);
 }

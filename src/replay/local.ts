@@ -55,9 +55,3 @@ export function readBody(request: IncomingMessage, response: ServerResponse): Pr
     request.on("error", () => resolve(undefined));
   });
 }
-
-export function portNumber(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65_535)
-    throw new Error(`--port takes a number up to 65535, not "${text}".`);
-  return Number(text);
-}

@@ -1,4 +1,5 @@
 // Reading messages that may be anything at all.
+import { isObject } from "../protocol/json.ts";
 import type { JsonObject } from "../protocol/types.ts";
 
 export const metaKeys = {
@@ -10,9 +11,7 @@ export const metaKeys = {
   subscriptionId: "io.modelcontextprotocol/subscriptionId",
 } as const;
 
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+export { isObject };
 
 /** The member at a path, or `undefined` wherever the path leads nowhere. */
 export function at(value: unknown, ...path: string[]): unknown {

@@ -11,7 +11,6 @@ import { readTranscript } from "./transcript/file.ts";
 import type { Listener, Target } from "./wire.ts";
 
 export type { Client, ClientOptions, Progress, RequestOptions } from "./client/client.ts";
-export { RpcError } from "./client/errors.ts";
 export type { Finding, Outcome, Suite } from "./report/report.ts";
 export { httpTarget } from "./targets/http.ts";
 export type { TextConnection, TextServer } from "./targets/memory.ts";

@@ -14,7 +14,7 @@ import { arrayAt, at, idKey, isObject, isRequest, metaKeys, stringAt } from "../
 import { pause } from "../wait.ts";
 import type { Listener, Target } from "../wire.ts";
 import { Channel, type Pending, type Reply, type SendOptions, silenceOf } from "./channel.ts";
-import { RpcError } from "./errors.ts";
+import { rpcErrorOf } from "./errors.ts";
 import { modernRevision, openConversation } from "./opening.ts";
 import { followResult } from "./rounds.ts";
 
@@ -182,7 +182,7 @@ export class Client {
   resultOf(method: string, reply: Reply, timeoutMs: number = this.channel.timeoutMs): JsonObject {
     if (!reply.message) throw new Error(`${method} failed: the server ${silenceOf(reply, timeoutMs)}.`);
     const { result, error } = reply.message;
-    if (error !== undefined) throw new RpcError(error);
+    if (error !== undefined) throw rpcErrorOf(error);
     if (!isObject(result)) throw new Error(`${method} failed: the server's result is not an object.`);
     return result;
   }

@@ -1,14 +1,12 @@
+import { RpcError } from "../../protocol/errors.ts";
 import { at, stringAt } from "../message.ts";
 
-/** The server answered with a JSON-RPC error. */
-export class RpcError extends Error {
-  override readonly name = "RpcError";
-  readonly code: unknown;
-  readonly data: unknown;
+export { RpcError };
 
-  constructor(error: unknown) {
-    super(stringAt(error, "message") ?? (typeof error === "string" ? error : "The server sent a malformed error."));
-    this.code = at(error, "code");
-    this.data = at(error, "data");
-  }
+/** A server's JSON-RPC error as an exception, however malformed it is. */
+export function rpcErrorOf(error: unknown): RpcError {
+  const code = at(error, "code");
+  const message =
+    stringAt(error, "message") ?? (typeof error === "string" ? error : "The server sent a malformed error.");
+  return new RpcError(typeof code === "number" ? code : Number.NaN, message, at(error, "data"));
 }

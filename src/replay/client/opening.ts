@@ -1,11 +1,13 @@
 // Finding a server's era. 2026-07-28 basic/versioning, Backward Compatibility.
+import { findRevision, NEWEST, VERSIONS } from "../../protocol/revisions.ts";
 import { arrayAt, stringAt } from "../message.ts";
 import { finishesWithin } from "../wait.ts";
 import type { Reply } from "./channel.ts";
 import type { Client } from "./client.ts";
 
-export const modernRevision = "2026-07-28";
-export const legacyRevisions: readonly string[] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+export const modernRevision: string = NEWEST.version;
+/** Newest first. */
+export const legacyRevisions: readonly string[] = VERSIONS.filter((version) => !findRevision(version)?.modern);
 /** Some legacy servers never answer a method that they do not know. */
 const probeMs = 2000;
 

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../protocol/types.ts";
 import { at, isObject, stringAt } from "../message.ts";
 import { pause } from "../wait.ts";
 import type { Client, RequestOptions } from "./client.ts";
-import { RpcError } from "./errors.ts";
+import { rpcErrorOf } from "./errors.ts";
 
 const maxRounds = 100;
 
@@ -52,7 +52,7 @@ async function followTask(client: Client, seed: JsonObject, options: RequestOpti
       const task = await once(client, "tasks/get", { taskId }, { signal, timeoutMs });
       onTask?.(task);
       if (task.status === "completed" && isObject(task.result)) return task.result;
-      if (task.status === "failed") throw new RpcError(task.error);
+      if (task.status === "failed") throw rpcErrorOf(task.error);
       if (task.status !== "working" && task.status !== "input_required")
         throw new Error(`The task ended without a result: it is ${stringAt(task, "status") ?? "malformed"}.`);
       const questions = questionsIn(task).filter(([key]) => !answered.has(key));

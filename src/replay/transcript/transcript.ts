@@ -1,4 +1,5 @@
 // Version 1 of the transcript format, as docs/transcripts.md describes it.
+import { escapeSeparators } from "../../protocol/json.ts";
 import type { JsonObject } from "../../protocol/types.ts";
 import type { Side, Transport, WireMessage } from "../wire.ts";
 
@@ -80,8 +81,7 @@ export function lossOf(value: unknown, depth = 0): string | undefined {
 }
 
 export function formatLine(line: Header | Line): string {
-  // Some editors break lines at these two.
-  return `${JSON.stringify(line).replace(/[\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`)}\n`;
+  return `${escapeSeparators(JSON.stringify(line))}\n`;
 }
 
 export function formatTranscript(header: Header, lines: Line[]): string {
