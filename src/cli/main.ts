@@ -5,6 +5,7 @@ import { type Command, columns, runCommand, suggestion } from "./command.ts";
 // Loaded on demand, so that no command pays for another's imports.
 const commands: Record<string, { summary: string; load: () => Promise<{ default: unknown }> }> = {
   sqlite: { summary: "Serve a SQLite file, read-only", load: () => import("./sqlite.ts") },
+  run: { summary: "Serve the default export of a module", load: () => import("./run.ts") },
   record: { summary: "Write down a session between a client and a server", load: () => import("./record.ts") },
   replay: { summary: "Play recorded sessions against a server", load: () => import("./replay.ts") },
   mock: { summary: "Serve a recorded session", load: () => import("./mock.ts") },

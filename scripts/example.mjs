@@ -1,0 +1,22 @@
+// `npm run -s example NAME [-- FLAGS]`.
+import { readdirSync } from "node:fs";
+
+const [name, ...flags] = process.argv.slice(2);
+const names = readdirSync("examples", { withFileTypes: true })
+  .filter((entry) => entry.isDirectory())
+  .map((entry) => entry.name);
+if (!names.includes(name)) {
+  console.error(`Usage: npm run -s example NAME [-- FLAGS]\nNAME is one of ${names.join(", ")}.`);
+  process.exit(2);
+}
+
+// npm passes a signal to its shell, and some shells die of it without passing it on.
+const shell = process.ppid;
+const watch = setInterval(() => {
+  if (process.ppid === shell) return;
+  clearInterval(watch);
+  process.kill(process.pid, "SIGTERM");
+}, 50).unref();
+
+process.argv.splice(2, Infinity, "run", `examples/${name}/server.ts`, ...flags);
+await import("../dist/cli.js");
