@@ -24,12 +24,17 @@ async function walk(visit: Visit, method: string, member: string): Promise<unkno
   return pages.flat();
 }
 
+/** A prompt may embed its argument as a resource's URI, and should not be blamed for our choice of value. */
+function exampleFor(name: string): [string, string] {
+  return [name, /ur[il]/i.test(name) ? "example:resource" : "example"];
+}
+
 async function probePrompts(visit: Visit, prompts: unknown[], meta: () => JsonObject): Promise<void> {
   for (const prompt of prompts.slice(0, sampleSize)) {
     const name = at(prompt, "name");
     const parameters = arrayAt(prompt, "arguments");
     const required = parameters.filter((parameter) => at(parameter, "required") === true);
-    const given = Object.fromEntries(required.map((parameter) => [stringAt(parameter, "name"), "example"]));
+    const given = Object.fromEntries(required.map((parameter) => exampleFor(stringAt(parameter, "name") ?? "")));
     await visit.ask("prompts/get", { name, arguments: given, _meta: meta() });
     if (required.length > 0) await visit.ask("prompts/get", { name, arguments: {} });
     const argument = { name: at(parameters[0], "name"), value: "" };

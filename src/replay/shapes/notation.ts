@@ -57,7 +57,7 @@ export const map = (value: Shape): Shape => z.record(z.string(), value);
 export const oneOf = (...values: string[]): Shape => z.enum(values);
 
 /** Where and how a value departs from a shape, or nothing if it fits. */
-export function misfit(shape: Shape, value: unknown, root: string): string | undefined {
+export function misfit(shape: Shape, value: unknown, root: string, subject: string): string | undefined {
   let issue = shape.safeParse(value).error?.issues[0];
   const path: PropertyKey[] = [root];
   while (issue) {
@@ -65,7 +65,10 @@ export function misfit(shape: Shape, value: unknown, root: string): string | und
     // Of several alternatives, the one with the fewest complaints is most likely the one that was meant.
     const branches = issue.code === "invalid_union" ? issue.errors : [];
     const closest = branches.toSorted((a, b) => a.length - b.length)[0]?.[0];
-    if (!closest?.path.length) return `${z.core.toDotPath(path)}: ${issue.message.replace(/^Invalid input: /, "")}`;
+    if (!closest?.path.length) {
+const complaint = issue.message.replace(/^Invalid \w+( value)?[:.] /, "").replace(/undefined$/, "nothing");
+return `${subject}: ${z.core.toDotPath(path)}: ${complaint}.`;
+}
     issue = closest;
   }
   return undefined;

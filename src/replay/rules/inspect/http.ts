@@ -71,7 +71,7 @@ function checkStatus({ request, call, body, last }: Exchange, response: WireResp
         (status !== 202 || last !== undefined) &&
         `A notification or response got ${status}${last ? " with a body" : ""}.`,
     );
-  else if (!call.fault && status < 300)
+  else if (!call.fault && call.cancelledAt === undefined && status < 300)
     check(
       "http-content-type",
       !isStream(response) && mediaType(response) !== "application/json" && `A request got ${got}.`,
@@ -240,7 +240,7 @@ export class HttpInspector implements Inspector {
   #unanswered(exchange: Exchange, link: Conversation, end: WireEnd, check: Check): void {
     const { call, response, scope, request } = exchange;
     const status = response?.status ?? 200;
-    if (!call || call.settled || call.cancelledAt !== undefined) return;
+    if (!call || call.settled || call.cancelledAt !== undefined || scope.ended) return;
     if (call.fault === "batch" && !isStream(response))
       check("batch-received", `A batch got ${status} and no response.`);
     else if (call.acknowledged) check("subscription-end", !call.tornDown && "The stream closed without a word.");

@@ -61,7 +61,7 @@ export const inspectShapes: Inspector = {
     if (!revision) return;
     const shapes = shapesOf(revision);
     const data = error && shapes.errorData.get(quote(error.code));
-    if (data) check("error-data", misfit(data, error.data, "error.data"));
+    if (data) check("error-data", misfit(data, error.data, "data", `Error ${error.code}`));
     if (!result || call.fault) return;
     checkMeta(result, check);
     const signature = shapes.requests.client.get(call.method);
@@ -72,9 +72,7 @@ export const inspectShapes: Inspector = {
     const standIn = result.resultType === "input_required" ? shapes.inputRequired : shapes.taskCreated;
     const isForeign = revision === modern && typeof result.resultType === "string" && result.resultType !== "complete";
     const shape = finalResult(reply) ? !isForeign && signature?.result : standIn;
-    if (!shape) return;
-    const problem = misfit(shape, value, "result");
-    check("result-shape", problem && `${call.method}: ${problem}.`);
+    if (shape) check("result-shape", misfit(shape, value, "result", call.method));
   },
 
   notice({ revision, method, id, params, rawParams, check }) {
@@ -82,8 +80,6 @@ export const inspectShapes: Inspector = {
     if (!revision) return;
     const { requests, notifications } = shapesOf(revision);
     const shape = id === undefined ? notifications.server.get(method) : requests.server.get(method)?.params;
-    if (!shape) return;
-    const problem = misfit(shape, rawParams, "params");
-    check("params-shape", problem && `${method}: ${problem}.`);
+    if (shape) check("params-shape", misfit(shape, rawParams, "params", method));
   },
 };
