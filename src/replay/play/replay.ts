@@ -1,4 +1,5 @@
 import type { Outcome, Suite } from "../report/report.ts";
+import { Judge } from "../rules/judge.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 import type { Target } from "../wire.ts";
 import { type Performance, type PlayOptions, play } from "./player.ts";
@@ -36,12 +37,14 @@ export async function replayTranscript(
     return { suite: { name, notes, ms: 0, outcomes: [{ ...matching, status: "not observed", findings: [] }] } };
   }
   const start = performance.now();
+  const judge = new Judge(target.transport);
   const played = await play(transcript, target, {
     ...options,
     onEvent(event) {
+      judge.see(event);
       options.onEvent?.(event);
     },
   });
-  const outcomes = [matchOutcome(played)];
+  const outcomes = [matchOutcome(played), ...judge.finish()];
   return { suite: { name, ms: performance.now() - start, outcomes }, performance: played };
 }
