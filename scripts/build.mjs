@@ -2,6 +2,7 @@
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
 import { writeConfigSchema } from "./config-schema.mjs";
+import { writeExplainPage } from "./explain-page.mjs";
 
 const entryPoints = {
   index: "src/index.ts",
@@ -32,3 +33,4 @@ await build({
   logLevel: "warning",
 });
 await writeConfigSchema("dist/sqlite.schema.json");
+await writeExplainPage("dist/explain.html");

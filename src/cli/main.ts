@@ -10,6 +10,7 @@ const commands: Record<string, { summary: string; load: () => Promise<{ default:
   replay: { summary: "Play recorded sessions against a server", load: () => import("./replay.ts") },
   mock: { summary: "Serve a recorded session", load: () => import("./mock.ts") },
   check: { summary: "Judge any server against the specification", load: () => import("./check.ts") },
+  explain: { summary: "Show a recorded session, annotated", load: () => import("./explain.ts") },
 };
 
 async function main([name, ...argv]: string[]): Promise<number | undefined> {

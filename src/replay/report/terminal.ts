@@ -20,7 +20,7 @@ export function findingLines(suite: Suite, outcome: Outcome, paint: Paint = plai
   return outcome.link ? [...lines, outcome.link] : lines;
 }
 
-function tally(outcomes: Outcome[]): string {
+export function tally(outcomes: Outcome[]): string {
   const count = (status: string): number => outcomes.filter((outcome) => outcome.status === status).length;
   const failed = outcomes.filter(isFailure).length;
   const advice = count("failed") - failed;

@@ -66,9 +66,9 @@ export function misfit(shape: Shape, value: unknown, root: string, subject: stri
     const branches = issue.code === "invalid_union" ? issue.errors : [];
     const closest = branches.toSorted((a, b) => a.length - b.length)[0]?.[0];
     if (!closest?.path.length) {
-const complaint = issue.message.replace(/^Invalid \w+( value)?[:.] /, "").replace(/undefined$/, "nothing");
-return `${subject}: ${z.core.toDotPath(path)}: ${complaint}.`;
-}
+      const complaint = issue.message.replace(/^Invalid \w+( value)?[:.] /, "").replace(/undefined$/, "nothing");
+      return `${subject}: ${z.core.toDotPath(path)}: ${complaint}.`;
+    }
     issue = closest;
   }
   return undefined;

@@ -1,0 +1,66 @@
+import { basename } from "node:path";
+import { safeLine, safeText } from "../../support/terminal.ts";
+import { isFailure, type Outcome } from "../report/report.ts";
+import { lineOf, tally } from "../report/terminal.ts";
+import { Judge } from "../rules/judge.ts";
+import { transcriptEvents } from "../transcript/events.ts";
+import type { Transcript } from "../transcript/transcript.ts";
+import type { WireEvent } from "../wire.ts";
+import { Narrator } from "./narrator.ts";
+import { counted, duration, type Entry, type Fault, type Story } from "./story.ts";
+
+const transportNames = { stdio: "stdio", http: "HTTP", ws: "WebSocket", memory: "in memory" };
+
+/** Where a placeholder stands, the judge saw a made-up value. What it found there is not the server's fault. */
+function onlyCertain(outcome: Outcome, inexact: Set<number | undefined>): Outcome {
+  const findings = outcome.findings.filter(({ events }) => !inexact.has(events.at(-1)?.line));
+  if (findings.length === outcome.findings.length) return outcome;
+  return { ...outcome, findings, omitted: undefined, status: findings.length > 0 ? "failed" : "not observed" };
+}
+
+function faultsOf(outcomes: Outcome[], entries: Entry[]): Fault[] {
+  const indexes = new Map<number | undefined, number>(entries.map(({ line }, index) => [line, index]));
+  const faults = outcomes.flatMap((outcome) =>
+    outcome.findings.map((finding) => ({
+      entry: indexes.get(lineOf(finding)) ?? entries.length - 1,
+      failed: isFailure(outcome),
+      message: safeLine(finding.message),
+      rule: { name: outcome.id, text: outcome.summary, link: outcome.link },
+      omitted: finding === outcome.findings.at(-1) ? outcome.omitted : undefined,
+    })),
+  );
+  return faults.sort((left, right) => left.entry - right.entry);
+}
+
+/** Reads a transcript for its meaning, and judges it by the rules. No server is needed. */
+export function explain(transcript: Transcript): Story {
+  const { name, header, steps } = transcript;
+  const { transport = "stdio" } = header;
+  const events = transcriptEvents(transcript);
+  const judge = new Judge(transport);
+  const narrator = new Narrator();
+  let next = 0;
+  for (const step of steps) {
+    const own: WireEvent[] = [];
+    while (events[next]?.line === step.number) own.push(events[next++] as WireEvent);
+    for (const event of own) judge.see(event);
+    narrator.add(step, own);
+  }
+  const { entries, clauses, revisions, inexact } = narrator;
+  const outcomes = judge.finish().map((outcome) => onlyCertain(outcome, inexact));
+  const times = entries.flatMap(({ ms }) => ms ?? []);
+  return {
+    title: safeLine(header.title ?? basename(name)),
+    note: header.note && safeText(header.note),
+    facts: [
+      transportNames[transport],
+      ...revisions,
+      counted(entries.filter(({ text }) => text !== undefined).length, "message"),
+      ...(times.length > 1 ? [duration((times.at(-1) as number) - (times[0] as number))] : []),
+    ],
+    verdict: `Rules: ${tally(outcomes)}.`,
+    entries,
+    clauses: clauses.all,
+    faults: faultsOf(outcomes, entries),
+  };
+}
