@@ -12,6 +12,9 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { ordersFile } from "./orders.mjs";
 
+// Clients start servers without it, and Node 20 alone would spend 35 ms reading the certificates.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const { values } = parseArgs({
   options: { rows: { type: "string", default: "3000000" }, rounds: { type: "string", default: "5" } },

@@ -1,5 +1,4 @@
 import { clip } from "../support/clip.ts";
-import { didYouMean } from "../support/nearest.ts";
 import type { Database } from "./database.ts";
 import { Failure } from "./messages.ts";
 import type { RunOptions } from "./pool.ts";
@@ -35,6 +34,7 @@ export async function findTable(database: Database, name: string, options?: RunO
   const [table] = await database.all<Table>(sql, { name }, options);
   if (table) return table;
   const known = (await listTables(database, options)).map((other) => other.name);
+  const { didYouMean } = await import("../support/nearest.ts");
   const advice = didYouMean(name, known).trim();
   throw new QueryError(new Failure("unknown_name", `no such table: ${clip(name, 200)}.`, advice));
 }

@@ -78,7 +78,7 @@ export class Database {
     const busyTimeoutMs = Math.min(BUSY_TIMEOUT_MS, timeoutMs >> 1);
     const child = { file: this.file, parent: process.pid, busyTimeoutMs, maxMemoryBytes: maxMemoryMb * 2 ** 20 };
     const options: PoolOptions = { child, processes, queue, timeoutMs };
-    this.#pool = new Pool({ ...options, onTick: (longestRunMs) => this.#lookout.look(longestRunMs) });
+    this.#pool = new Pool({ ...options, whileSlow: () => this.#lookout.look() });
     this.#lookout = new Lookout(options, this.#pool);
     // Starting a process blocks for a few milliseconds, which the first replies need not wait for.
     setTimeout(() => this.#pool.warm(), 20).unref();
@@ -86,7 +86,7 @@ export class Database {
 
   /** What `run_query` returns: rows as arrays, cut to the limits. */
   async query(sql: string, values?: Values, options?: QueryOptions): Promise<Rows> {
-    return (await this.page(sql, values, options)).rows;
+    return (await this.page(sql, values, { limit: options?.limit }, options)).rows;
   }
 
   /** Every row as an object, for use in code. Nothing is cut: a result over 2 MB is an error. */
@@ -111,14 +111,17 @@ export class Database {
     await Promise.all([this.#pool.close(), this.#lookout.close()]);
   }
 
-  /** @internal */
-  async page(sql: string, values?: Values, options: QueryOptions = {}, tighter?: Tighter): Promise<Page> {
+  /** For the built-in tools, which pass the JSON on and explain its losses. */
+  async page(sql: string, values: Values | undefined, tighter: Tighter, options?: RunOptions): Promise<Page> {
     const { maxRows, maxCellBytes, maxResultBytes, timeoutSeconds } = this.limits;
-    const { limit = maxRows } = options;
+    const { limit = maxRows, cellBytes = maxCellBytes, timeoutMs } = tighter;
     if (!Number.isInteger(limit) || limit < 1) throw new RangeError("limit must be a positive whole number.");
-    const cellBytes = Math.min(maxCellBytes, tighter?.cellBytes ?? maxCellBytes);
-    const caps = { rows: Math.min(limit, maxRows), cellBytes, resultBytes: maxResultBytes };
-    return this.#run(sql, values, caps, options, tighter && Math.min(tighter.timeoutMs, timeoutSeconds * 1000));
+    const caps = {
+      rows: Math.min(limit, maxRows),
+      cellBytes: Math.min(cellBytes, maxCellBytes),
+      resultBytes: maxResultBytes,
+    };
+    return this.#run(sql, values, caps, options, timeoutMs && Math.min(timeoutMs, timeoutSeconds * 1000));
   }
 
   async #run(sql: string, values: Values = {}, caps: Caps, options?: RunOptions, timeoutMs?: number): Promise<Page> {
@@ -134,10 +137,11 @@ export class Database {
   }
 }
 
-/** Lower limits for a query whose answer is only nice to have. */
+/** Lower limits for one query. */
 interface Tighter {
-  timeoutMs: number;
-  cellBytes: number;
+  limit?: number;
+  timeoutMs?: number;
+  cellBytes?: number;
 }
 
 /** Nothing is checked yet: while the file is missing or unreadable, queries fail as `unavailable`. */

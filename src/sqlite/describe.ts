@@ -117,8 +117,7 @@ export async function describeTable(
     foreignKeys: [],
     indexes: [],
   };
-  const glance = async (sql: string): Promise<Rows> =>
-    (await database.page(sql, { name }, { signal: options.signal }, GLANCE)).rows;
+  const glance = async (sql: string): Promise<Rows> => (await database.page(sql, { name }, GLANCE, options)).rows;
   const number = async (sql: string): Promise<number | undefined> => {
     const value = (await glance(sql)).rows[0]?.[0];
     return typeof value === "number" ? value : undefined;

@@ -3,7 +3,6 @@ import { Failure } from "./messages.ts";
 import { Pool, type PoolOptions } from "./pool.ts";
 import { QueryError } from "./query-error.ts";
 
-const LONG_QUERY_MS = 250;
 /** With the time it takes to notice, well within the five seconds that most programs wait for a lock. */
 const WRITER_PATIENCE_MS = 1500;
 
@@ -24,12 +23,8 @@ export class Lookout {
     this.#queries = queries;
   }
 
-  async look(longestRunMs: number): Promise<void> {
+  async look(): Promise<void> {
     if (this.#probing) return;
-    if (longestRunMs < LONG_QUERY_MS) {
-      this.#blocked = undefined;
-      return;
-    }
     this.#probing = true;
     const lastWrite = await this.#lastWriteIfLocked();
     this.#probing = false;

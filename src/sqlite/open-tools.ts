@@ -1,9 +1,16 @@
 import type { Server } from "../index.ts";
-import { jsonSchema } from "../schemas/json-schema.ts";
 import { listTables, type Notes, noteOn, schemaText, type Table } from "./catalog.ts";
 import type { Database } from "./database.ts";
 import { describeTable, descriptionSchema } from "./describe.ts";
-import { explainLosses, type LossNotes, outputSchema, READ_ONLY, rowsSchema, toolResult } from "./results.ts";
+import {
+  explainLosses,
+  type LossNotes,
+  lazySchema,
+  outputSchema,
+  READ_ONLY,
+  rowsSchema,
+  toolResult,
+} from "./results.ts";
 
 const DEFAULT_ROWS = 50;
 
@@ -66,7 +73,7 @@ const addDescribeTable: Adder = (server, database, { scopes, notes }) => {
         "Gives one table's or view's columns, types, keys, foreign keys, indexes, row count and three sample rows. " +
         "Call it before writing SQL for that table. The count of a huge table is an estimate, and the sample only " +
         "shows formats: do not answer questions about the data from it.",
-      input: jsonSchema<{ table: string }>({
+      input: lazySchema<{ table: string }>({
         type: "object",
         properties: { table: { type: "string", description: "The name as list_tables gives it, without quotes." } },
         required: ["table"],
@@ -102,7 +109,7 @@ const addRunQuery: Adder = (server, database, { scopes }) => {
         `It is stopped after ${timeoutSeconds} s. A result holds at most ${maxRows} rows and ${maxResultBytes} bytes, ` +
         `and a value ${maxCellBytes} bytes; "truncated" says that something is missing, so count and sum in SQL, ` +
         "never from the rows. Not for writes, PRAGMA statements or exporting whole tables.",
-      input: jsonSchema<{ sql: string; limit: number }>({
+      input: lazySchema<{ sql: string; limit: number }>({
         type: "object",
         properties: {
           sql: { type: "string", description: "One statement in SQLite's dialect." },
@@ -121,8 +128,8 @@ const addRunQuery: Adder = (server, database, { scopes }) => {
       annotations: READ_ONLY,
       scopes,
     },
-    async ({ sql, limit }, { signal, progress }) => {
-      const page = await database.page(sql, undefined, { limit, signal, progress });
+    async ({ sql, limit }, context) => {
+      const page = await database.page(sql, undefined, { limit }, context);
       return toolResult(page.rows, page.json, explainLosses(page, notes));
     },
   );

@@ -2,7 +2,10 @@ import { type ChildSettings, Failure, type Job } from "./messages.ts";
 import { QueryError } from "./query-error.ts";
 import { type Reply, Runner } from "./runner.ts";
 
-const TICK_MS = 250;
+// One clock serves every deadline and cancellation, so that a quick job costs no timer and no listener.
+const TICK_MS = 20;
+const SLOW_MS = 250;
+const PROGRESS_MS = 500;
 const IDLE_MS = 60_000;
 
 export interface PoolOptions {
@@ -11,31 +14,35 @@ export interface PoolOptions {
   queue: number;
   /** Bounds a job's wait for a process, and then its run. */
   timeoutMs: number;
-  /** Called about four times a second while there is work, with the time for which the oldest job has run. */
-  onTick?: (longestRunMs: number) => void;
+  /** Called about four times a second while some job has run for longer than that. */
+  whileSlow?: () => void;
 }
 
+/** A handler's context fits. */
 export interface RunOptions {
   /** Aborting it stops the work, and rejects with its reason. */
-  signal?: AbortSignal;
-  /** Called about twice a second during a long query, with the seconds so far. A context's `progress` fits. */
-  progress?: (seconds: number, total: undefined, message: string) => void;
+  readonly signal?: AbortSignal;
+  /** Read in place of `signal.aborted`, as a context makes its signal only on demand. */
+  readonly cancelled?: boolean;
+  /** Called twice a second during a long query, with the seconds so far. */
+  readonly progress?: (seconds: number, total: undefined, message: string) => void;
 }
 
-interface Task extends RunOptions {
+interface Task {
   job: Job;
+  options: RunOptions;
   timeoutMs: number;
   submitted: number;
+  reported: number;
   /** Set once a process has it. */
   run?: { runner: Runner; since: number };
-  timer: NodeJS.Timeout;
-  onAbort: () => void;
   resolve: (reply: Reply) => void;
   reject: (error: unknown) => void;
 }
 
 const failure = (...parts: ConstructorParameters<typeof Failure>): QueryError => new QueryError(new Failure(...parts));
 const closing = (): QueryError => failure("unavailable", "The server is shutting down.");
+const isCancelled = (options: RunOptions): boolean | undefined => options.cancelled ?? options.signal?.aborted;
 
 /** Child processes that each run one job at a time, started as they are needed. */
 export class Pool {
@@ -47,7 +54,7 @@ export class Pool {
   readonly #dying = new Set<Runner>();
   readonly #waiting = new Set<Task>();
   #ticker: NodeJS.Timeout | undefined;
-  #ticks = 0;
+  #lastSlow = 0;
   readonly #reaper = setInterval(() => this.#reap(), IDLE_MS).unref();
   #closed = false;
 
@@ -60,28 +67,18 @@ export class Pool {
     if (this.#idle.length + this.#starting.size === 0 && this.#hasRoom()) this.#start();
   }
 
-  run(job: Job, { signal, progress }: RunOptions = {}, timeoutMs = this.#options.timeoutMs): Promise<Reply> {
+  run(job: Job, options: RunOptions = {}, timeoutMs = this.#options.timeoutMs): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      signal?.throwIfAborted();
+      if (isCancelled(options)) throw options.signal?.reason;
       if (this.#closed) throw closing();
-      const { processes, queue } = this.#options;
-      if (this.#running.size + this.#waiting.size >= processes + queue)
-        throw failure("busy", `${processes + queue} queries are already running or waiting.`);
-      const task: Task = {
-        job,
-        signal,
-        progress,
-        timeoutMs,
-        resolve,
-        reject,
-        submitted: performance.now(),
-        timer: setTimeout(() => this.#expireWait(task), this.#options.timeoutMs),
-        onAbort: () => this.#stop(task, signal?.reason),
-      };
-      signal?.addEventListener("abort", task.onAbort);
-      this.#waiting.add(task);
-      this.#ticker ??= setInterval(() => this.#tick(), TICK_MS).unref();
+      const capacity = this.#options.processes + this.#options.queue;
+      const isFull = (): boolean => this.#running.size + this.#waiting.size >= capacity;
+      if (isFull()) this.#stopCancelled();
+      if (isFull()) throw failure("busy", `${capacity} queries are already running or waiting.`);
+      const now = performance.now();
+      this.#waiting.add({ job, options, timeoutMs, resolve, reject, submitted: now, reported: now });
       this.#dispatch();
+      this.#ticker ??= setInterval(() => this.#tick(), TICK_MS);
     });
   }
 
@@ -93,9 +90,14 @@ export class Pool {
   async close(): Promise<void> {
     this.#closed = true;
     clearInterval(this.#reaper);
-    for (const task of [...this.#waiting, ...this.#running.values()]) this.#stop(task, closing());
+    for (const task of this.#tasks()) this.#stop(task, closing());
     for (const runner of [...this.#starting, ...this.#idle.map(({ runner }) => runner)]) this.#kill(runner);
     await Promise.all([...this.#dying].map((runner) => runner.kill()));
+  }
+
+  /** Waiting ones first, as stopping a running one may start the next. */
+  #tasks(): Task[] {
+    return [...this.#waiting, ...this.#running.values()];
   }
 
   #hasRoom(): boolean {
@@ -115,24 +117,19 @@ export class Pool {
     for (const task of this.#waiting) {
       const runner = this.#idle.pop()?.runner;
       if (!runner) break;
+      runner.send(task.job);
       this.#waiting.delete(task);
       this.#running.set(runner, task);
       task.run = { runner, since: performance.now() };
-      runner.send(task.job);
-      clearTimeout(task.timer);
-      task.timer = setTimeout(() => this.#expireRun(task), task.timeoutMs);
     }
     while (this.#starting.size < this.#waiting.size && this.#hasRoom()) this.#start();
   }
 
   #receive(runner: Runner, reply: Reply): void {
     const task = this.#running.get(runner);
-    if (!task && !this.#starting.delete(runner)) return;
-    if (task) {
-      this.#release(task);
-      if (reply.failure) task.reject(new QueryError(reply.failure));
-      else task.resolve(reply);
-    }
+    if (!this.#running.delete(runner) && !this.#starting.delete(runner)) return;
+    if (reply.failure) task?.reject(new QueryError(reply.failure));
+    else task?.resolve(reply);
     if (reply.retire) this.#replace(runner);
     else this.#idle.push({ runner, since: performance.now() });
     this.#dispatch();
@@ -142,38 +139,21 @@ export class Pool {
     // A process that cannot start costs one job, or the pool would start them for ever.
     const [next] = this.#starting.has(runner) ? this.#waiting : [];
     const task = this.#running.get(runner) ?? next;
+    if (next) this.#waiting.delete(next);
     this.#forget(runner);
-    if (task) {
-      this.#release(task);
-      task.reject(failure("unavailable", `The process that runs queries ended (${cause}).`, "Try again."));
-    }
+    task?.reject(failure("unavailable", `The process that runs queries ended (${cause}).`, "Try again."));
     this.#dispatch();
   }
 
-  #expireWait(task: Task): void {
-    // A process that is still starting on a slow machine is worth waiting for.
-    if (this.#starting.size > 0 && performance.now() - task.submitted < IDLE_MS) task.timer.refresh();
-    else this.#stop(task, failure("busy", "Other queries kept every process occupied."));
-  }
-
-  #expireRun(task: Task): void {
-    const advice = "Filter on an indexed column, bound any recursion, or see why with EXPLAIN QUERY PLAN.";
-    this.#stop(task, failure("timed_out", `The query was stopped after ${task.timeoutMs / 1000} s.`, advice));
-  }
-
   #stop(task: Task, error: unknown): void {
-    this.#release(task);
     task.reject(error);
-    if (!task.run) return;
+    if (this.#waiting.delete(task) || !task.run) return;
     this.#replace(task.run.runner);
     this.#dispatch();
   }
 
-  #release(task: Task): void {
-    clearTimeout(task.timer);
-    task.signal?.removeEventListener("abort", task.onAbort);
-    if (task.run) this.#running.delete(task.run.runner);
-    else this.#waiting.delete(task);
+  #stopCancelled(): void {
+    for (const task of this.#tasks()) if (isCancelled(task.options)) this.#stop(task, task.options.signal?.reason);
   }
 
   #replace(runner: Runner): void {
@@ -188,28 +168,48 @@ export class Pool {
   }
 
   #forget(runner: Runner): void {
-    this.#starting.delete(runner);
-    this.#dying.delete(runner);
+    for (const group of [this.#starting, this.#running, this.#dying]) group.delete(runner);
     this.#idle = this.#idle.filter((idle) => idle.runner !== runner);
   }
 
-  #tick(): void {
-    const tasks = [...this.#running.values(), ...this.#waiting];
-    if (tasks.length === 0) {
-      clearInterval(this.#ticker);
-      this.#ticker = undefined;
-      return;
+  #overdue({ run, submitted, timeoutMs }: Task, now: number): QueryError | undefined {
+    if (run) {
+      if (now - run.since < timeoutMs) return undefined;
+      const advice = "Filter on an indexed column, bound any recursion, or see why with EXPLAIN QUERY PLAN.";
+      return failure("timed_out", `The query was stopped after ${timeoutMs / 1000} s.`, advice);
     }
+    // With a short limit on a slow machine, a process that is starting is still worth waiting for.
+    const patience = Math.max(this.#options.timeoutMs, this.#starting.size > 0 ? 10_000 : 0);
+    return now - submitted < patience ? undefined : failure("busy", "Other queries kept every process occupied.");
+  }
+
+  #tick(): void {
+    this.#stopCancelled();
     const now = performance.now();
-    const longestRunMs = now - (tasks[0]?.run?.since ?? now);
-    // So that the next query need not wait for a process to start.
-    if (longestRunMs >= TICK_MS) this.warm();
-    this.#options.onTick?.(longestRunMs);
-    if (++this.#ticks % 2 === 1) return;
-    for (const { submitted, run, progress } of tasks) {
-      const seconds = Math.round((now - submitted) / 100) / 10;
-      if (now - submitted >= TICK_MS)
-        progress?.(seconds, undefined, run ? "Running the query" : "Waiting for its turn");
+    for (const task of this.#tasks()) {
+      const error = this.#overdue(task, now);
+      if (error) this.#stop(task, error);
+      else if (now - task.reported >= PROGRESS_MS) this.#report(task, now);
+    }
+    const [oldest] = this.#running.values();
+    if (oldest?.run && now - Math.max(oldest.run.since, this.#lastSlow) >= SLOW_MS) {
+      this.#lastSlow = now;
+      // So that the next query need not wait for a process to start.
+      this.warm();
+      this.#options.whileSlow?.();
+    }
+    if (oldest || this.#waiting.size > 0) return;
+    clearInterval(this.#ticker);
+    this.#ticker = undefined;
+  }
+
+  #report(task: Task, now: number): void {
+    task.reported = now;
+    const seconds = Math.round((now - task.submitted) / 100) / 10;
+    try {
+      task.options.progress?.(seconds, undefined, task.run ? "Running the query" : "Waiting for its turn");
+    } catch (error) {
+      this.#stop(task, error);
     }
   }
 

@@ -1,15 +1,38 @@
 import type { JsonObject, Schema } from "../index.ts";
-import { jsonSchema } from "../schemas/json-schema.ts";
 import type { Page } from "./database.ts";
 import type { Loss, Rows } from "./messages.ts";
 
 export const READ_ONLY = { readOnlyHint: true, idempotentHint: true, openWorldHint: false };
 
-/** Publishes the shape of a result that our own code builds. Checking each cell would take longer than the query. */
-export function outputSchema<Output>(schema: JsonObject): Schema<Output> {
+function publish<Value>(schema: JsonObject, validate: Schema<Value>["~standard"]["validate"]): Schema<Value> {
+  const describe = (): JsonObject => schema;
   return {
-    "~standard": { ...jsonSchema<Output>(schema)["~standard"], validate: (value) => ({ value: value as Output }) },
+    "~standard": {
+      vendor: "barewire",
+      version: 1,
+      verbatim: true,
+      jsonSchema: { input: describe, output: describe },
+      validate,
+    },
   };
+}
+
+/** Loads the validator at the first call, as listing the tools does not need it. */
+export function lazySchema<Input>(schema: JsonObject): Schema<Input> {
+  let loaded: Schema<Input> | undefined;
+  const load = async (): Promise<Schema<Input>> => {
+    loaded = (await import("../schemas/json-schema.ts")).jsonSchema<Input>(schema);
+    return loaded;
+  };
+  return publish(
+    schema,
+    (value) => loaded?.["~standard"].validate(value) ?? load().then((it) => it["~standard"].validate(value)),
+  );
+}
+
+/** For a result that our own code builds. Checking each cell would take longer than the query. */
+export function outputSchema<Output>(schema: JsonObject): Schema<Output> {
+  return publish(schema, (value) => ({ value: value as Output }));
 }
 
 export const ROWS_JSON_SCHEMA = {

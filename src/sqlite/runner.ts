@@ -33,11 +33,12 @@ export class Runner {
       // There is never more than one reply on its way.
       if (!chunk.endsWith("\n")) return;
       const split = line.indexOf(SEPARATOR);
-      const reply: Reply = { ...JSON.parse(line.slice(0, split)), json: line.slice(split + 1, -1) };
+      const reply: Reply = JSON.parse(line.slice(0, split));
+      reply.json = line.slice(split + 1, -1);
       line = "";
       onReply(reply);
     });
-    // The timers of the jobs keep the program alive; an idle child does not.
+    // The pool's clock keeps the program alive while there is work; an idle child does not.
     this.#hold("unref");
   }
 

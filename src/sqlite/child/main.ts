@@ -61,12 +61,14 @@ const input = Buffer.allocUnsafe(65_536);
 
 /** The server sends a job only after the last reply, so a line ends where a read ends. */
 function readJob(): Job | undefined {
-  const parts: Buffer[] = [];
-  for (let length = readSync(0, input); length > 0; length = readSync(0, input)) {
-    parts.push(Buffer.from(input.subarray(0, length)));
-    if (input[length - 1] === NEWLINE) return JSON.parse(Buffer.concat(parts).toString());
+  let buffer = input;
+  for (let filled = 0; ; ) {
+    if (filled === buffer.length) buffer = Buffer.concat([buffer], filled * 2);
+    const length = readSync(0, buffer, filled, buffer.length - filled, null);
+    if (length === 0) return undefined;
+    filled += length;
+    if (buffer[filled - 1] === NEWLINE) return JSON.parse(buffer.toString("utf8", 0, filled));
   }
-  return undefined;
 }
 
 function reply(head: ReplyHead, json = ""): void {

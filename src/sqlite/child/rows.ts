@@ -14,7 +14,8 @@ function countCharacters(text: string): number {
   return count;
 }
 
-function cutText(value: string, bytes: number, column: string): Cell {
+function cutText(value: string, bytes: number, name: string): Cell {
+  const column = quoteName(name);
   const { read, written } = new TextEncoder().encodeInto(value, new Uint8Array(bytes));
   const text = value.slice(0, read);
   // substr() of text stops at a NUL.
@@ -24,18 +25,46 @@ function cutText(value: string, bytes: number, column: string): Cell {
   return { text, length: countCharacters(value), rest };
 }
 
-function encodeCell(value: Value, bytes: number, column: () => string): Cell {
+function encodeCell(value: Value, bytes: number, column: string): Cell {
+  if (typeof value === "string")
+    return value.length * 3 <= bytes || Buffer.byteLength(value) <= bytes ? value : cutText(value, bytes, column);
   if (typeof value === "bigint") {
     const number = Number(value);
     return Number.isSafeInteger(number) ? number : String(value);
   }
   if (typeof value === "number") return Object.is(value, -0) ? "-0.0" : Number.isFinite(value) ? value : String(value);
-  if (typeof value === "string")
-    return value.length * 3 <= bytes || Buffer.byteLength(value) <= bytes ? value : cutText(value, bytes, column());
   if (value === null) return null;
   const kept = bytes >> 1;
   if (value.length <= kept) return { hex: value.toString("hex") };
-  return { hex: value.toString("hex", 0, kept), length: value.length, rest: `substr(${column()}, ${kept + 1})` };
+  const rest = `substr(${quoteName(column)}, ${kept + 1})`;
+  return { hex: value.toString("hex", 0, kept), length: value.length, rest };
+}
+
+const isCut = (cell: Cell): boolean => typeof cell === "object" && cell?.rest !== undefined;
+const sizeOf = (data: unknown): number => Buffer.byteLength(JSON.stringify(data));
+
+/** A quick lower bound on a cell's bytes as JSON. */
+function leastSize(cell: Cell): number {
+  if (typeof cell === "string") return cell.length + 3;
+  return typeof cell === "number" || cell === null ? 2 : ("hex" in cell ? cell.hex : cell.text).length + 3;
+}
+
+/** The rows that fit. The first always does, with its values cut shorter if need be, or nobody could page past it. */
+function keepWithin(caps: Caps, columns: string[], rows: Cell[][], first: Value[] = []): Cell[][] {
+  let room = caps.resultBytes - sizeOf({ columns, rows: [], truncated: false });
+  for (let bytes = caps.cellBytes >> 1; sizeOf(rows[0] ?? []) >= room; bytes >>= 1) {
+    if (bytes < MIN_CELL_BYTES)
+      throw new Failure(
+        "too_large",
+        `The column names and one row do not fit in ${caps.resultBytes} bytes.`,
+        "Select fewer columns, and give long expressions a short name with AS.",
+      );
+    rows[0] = first.map((value, index) => encodeCell(value, bytes, columns[index] as string));
+  }
+  return rows.filter((row) => {
+    room -= sizeOf(row) + 1;
+    return room >= 0;
+  });
 }
 
 /**
@@ -47,61 +76,39 @@ export function encodeRows(
   readColumns: () => string[],
   caps: Caps,
 ): { json: string; losses: Loss[] } {
-  const losses = new Set<Loss>();
   let columns: string[] | undefined;
-  let rows = "";
-  let count = 0;
-  let room = 0;
-  let cut = false;
-  let position = 0;
-  const cutColumn = (): string => {
-    cut = true;
-    return quoteName(columns?.[position] ?? "");
-  };
-  const encodeRow = (values: Value[], cellBytes: number): string => {
-    cut = false;
-    const cells: Cell[] = [];
-    for (position = 0; position < values.length; position++)
-      cells.push(encodeCell(values[position] as Value, cellBytes, cutColumn));
-    return JSON.stringify(cells);
-  };
-  const frame = (truncated: boolean): string =>
-    `{"columns":${JSON.stringify(columns)},"rows":[${rows}],"truncated":${truncated}}`;
-  const tooWide = (): Failure =>
-    new Failure(
-      "too_large",
-      `The column names and one row do not fit in ${caps.resultBytes} bytes.`,
-      "Select fewer columns, and give long expressions a short name with AS.",
-    );
-  const start = (): void => {
-    columns = readColumns();
-    room = caps.resultBytes - Buffer.byteLength(frame(false));
-    if (room < 0) throw tooWide();
-  };
-
+  let first: Value[] | undefined;
+  const rows: Cell[][] = [];
+  let least = 0;
+  let stopped: Loss | undefined;
   for (const values of source as Iterable<Value[]>) {
-    if (count === caps.rows) {
-      losses.add("rows");
+    if (rows.length === caps.rows || least > caps.resultBytes) {
+      stopped = least > caps.resultBytes ? "bytes" : "rows";
       break;
     }
-    if (count === 0) start();
-    let row = encodeRow(values, caps.cellBytes);
-    // A result always has its first row, or nobody could page past it.
-    for (let bytes = caps.cellBytes >> 1; count === 0 && Buffer.byteLength(row) >= room; bytes >>= 1) {
-      if (bytes < MIN_CELL_BYTES) throw tooWide();
-      row = encodeRow(values, bytes);
+    columns ??= readColumns();
+    first ??= [...values];
+    // In place, to spare an array for each row.
+    const cells = values as Cell[];
+    for (let index = 0; index < values.length; index++) {
+      const cell = encodeCell(values[index] as Value, caps.cellBytes, columns[index] as string);
+      least += leastSize(cell);
+      cells[index] = cell;
     }
-    room -= Buffer.byteLength(row) + 1;
-    if (room < 0) {
-      losses.add("bytes");
-      break;
-    }
-    if (cut) losses.add("cells");
-    rows += count++ === 0 ? row : `,${row}`;
+    rows.push(cells);
   }
-  if (!columns) start();
-  const json = frame(losses.size > 0);
-  // The driver puts this in place of bytes that are not UTF-8, and says nothing.
-  if (json.includes(REPLACEMENT_CHARACTER)) losses.add("encoding");
-  return { json, losses: [...losses] };
+  columns ??= readColumns();
+
+  const write = (kept: Cell[][]): { json: string; losses: Loss[] } => {
+    const shortfall = kept.length < rows.length ? "bytes" : stopped;
+    const losses: Loss[] = shortfall ? [shortfall] : [];
+    if (kept.some((row) => row.some(isCut))) losses.push("cells");
+    const json = JSON.stringify({ columns, rows: kept, truncated: losses.length > 0 });
+    // The driver puts this in place of bytes that are not UTF-8, and says nothing.
+    if (json.includes(REPLACEMENT_CHARACTER)) losses.push("encoding");
+    return { json, losses };
+  };
+  const whole = write(rows);
+  const fits = whole.json.length * 3 <= caps.resultBytes || Buffer.byteLength(whole.json) <= caps.resultBytes;
+  return fits ? whole : write(keepWithin(caps, columns, rows, first));
 }

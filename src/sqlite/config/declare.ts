@@ -70,8 +70,8 @@ async function compileQuery(
   await checkParameters(source, { parameters, declaredAt: [...path, "parameters"] }, { used, usedAt });
   if (limit && limit > database.limits.maxRows)
     throw source.error([...path, "limit"], `It is above limits.maxRows, which is ${database.limits.maxRows}.`);
-  return (args, { caller, signal, progress }) =>
-    database.page(sql, bindValues(parameters, args, caller), { limit, signal, progress }).catch((error) => {
+  return (args, context) =>
+    database.page(sql, bindValues(parameters, args, context.caller), { limit }, context).catch((error) => {
       throw error instanceof QueryError ? forModel(error, path) : error;
     });
 }
