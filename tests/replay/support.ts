@@ -72,3 +72,9 @@ export async function serving(args, env = {}) {
   });
   return { url, stop, exited };
 }
+
+/** Fills in each of the fixture server's forms. */
+export const elicit = ({ requestedSchema: { properties } }) => ({
+  action: "accept",
+  content: properties.bucket ? { bucket: "cold" } : properties.colour ? { colour: "blue" } : { confirm: true },
+});

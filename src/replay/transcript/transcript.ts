@@ -1,6 +1,6 @@
 // Version 1 of the transcript format, as docs/transcripts.md describes it.
-import { escapeSeparators } from "../../protocol/json.ts";
 import type { JsonObject } from "../../protocol/types.ts";
+import { safeLine } from "../../support/terminal.ts";
 import type { Side, Transport, WireMessage } from "../wire.ts";
 
 export const formatVersion = 1;
@@ -81,7 +81,8 @@ export function lossOf(value: unknown, depth = 0): string | undefined {
 }
 
 export function formatLine(line: Header | Line): string {
-  return `${escapeSeparators(JSON.stringify(line))}\n`;
+  // Files get printed and opened in editors, so nothing invisible is left bare.
+  return `${safeLine(JSON.stringify(line))}\n`;
 }
 
 export function formatTranscript(header: Header, lines: Line[]): string {
