@@ -2,7 +2,7 @@
 import { didYouMean } from "../../support/nearest.ts";
 import { silenceOf } from "../client/channel.ts";
 import { at, stringAt } from "../message.ts";
-import type { Suite } from "../report/report.ts";
+import { isFailure, type Suite } from "../report/report.ts";
 import { Judge } from "../rules/judge.ts";
 import { lastLegacy, legacy, revisions } from "../shapes/revisions.ts";
 import type { Target } from "../wire.ts";
@@ -15,8 +15,8 @@ type Script = (visit: Visit) => Promise<void>;
 /** The scripts to follow once the first handshake has shown what kind of server this is. */
 function laterScripts(first: Visit): Script[] {
   const { opening, revision } = first;
-  if (!first.wasHeard) return [];
-  const speaksLegacy = at(opening?.message, "result") !== undefined || at(opening?.message, "error", "code") === -32602;
+  if (!opening?.message && opening?.status === undefined) return [];
+  const speaksLegacy = at(opening.message, "result") !== undefined || at(opening.message, "error", "code") === -32602;
   const versions = speaksLegacy ? [...legacy.slice(0, -1).reverse(), impossibleVersion] : [];
   const handshakes = versions.map(
     (version): Script =>
@@ -91,10 +91,16 @@ export async function check(target: Target, options: CheckOptions): Promise<Suit
   requireServer(target, visits);
   const tools = visits.flatMap((visit) => [...visit.tools]);
   const unlisted = options.calls?.find(({ name }) => !tools.includes(name))?.name;
-  if (unlisted !== undefined && visits.every(({ interruption }) => !interruption))
+  if (
+    unlisted !== undefined &&
+    visits.some(({ revision }) => revision) &&
+    visits.every(({ interruption }) => !interruption)
+  )
     throw new Error(`The server lists no tool named ${unlisted}.${didYouMean(unlisted, tools)}`);
   const judge = new Judge(target.transport);
   for (const visit of visits) visit.showTo(judge);
   const outcomes = judge.finish();
+  if (visits.every(({ revision }) => !revision) && !outcomes.some(isFailure))
+    throw new Error(`The server speaks none of the revisions ${revisions.join(", ")}.`);
   return { name: target.name, notes: notesOn(visits, options.timeoutMs), ms: performance.now() - start, outcomes };
 }

@@ -52,21 +52,19 @@ function mayMatchAnything(template: unknown): boolean {
 export async function probeFeatures(visit: Visit): Promise<string[]> {
   let tokens = 0;
   const meta = (): JsonObject => ({ progressToken: `progress-${++tokens}` });
-  const declares = (name: string): boolean => at(visit.client.greeting, "capabilities", name) !== undefined;
   // Also those that are not declared: they must then be refused, or be empty.
   const lists: Record<string, unknown[]> = {};
   for (const [method, member] of listMembers) lists[member] = await walk(visit, method, member);
   const { prompts = [], resources = [], resourceTemplates = [] } = lists;
-  const firstDeclared = ["tools", "prompts", "resources"].find(declares);
-  if (firstDeclared) await visit.ask(`${firstDeclared}/list`, { cursor: `${noSuch}-cursor` });
+  if (visit.declaredList) await visit.ask(visit.declaredList, { cursor: `${noSuch}-cursor` });
 
   const uris = resources.slice(0, sampleSize).flatMap((resource) => stringAt(resource, "uri") ?? []);
   for (const uri of uris) await visit.ask("resources/read", { uri, _meta: meta() });
-  if (declares("resources")) {
+  if (visit.declares("resources")) {
     if (!resourceTemplates.some(mayMatchAnything)) await visit.ask("resources/read", { uri: missingUri });
     await visit.ask("resources/read", { uri: 1 });
   }
-  if (declares("prompts")) await probePrompts(visit, prompts, meta);
+  if (visit.declares("prompts")) await probePrompts(visit, prompts, meta);
 
   const { calls = [] } = visit.options;
 
@@ -79,8 +77,7 @@ export async function probeFeatures(visit: Visit): Promise<string[]> {
   await visit.notify(`notifications/${noSuch}-notification`);
   await visit.ask(`${noSuch}/method`);
   // Ids that careless code takes for absent, or for a number.
-  const harmless = visit.client.era === "modern" ? "server/discover" : "ping";
-  for (const id of [0, "1000"]) await visit.send({ ...visit.client.message(harmless), id });
+  for (const id of [0, "1000"]) await visit.send({ ...visit.client.message(visit.harmlessMethod), id });
   return uris;
 }
 

@@ -1,5 +1,5 @@
 // A visit that opens with `initialize`.
-import { at, isObject } from "../message.ts";
+import { isObject } from "../message.ts";
 import { noSuch } from "../rules/values.ts";
 import { asLegacy } from "../shapes/revisions.ts";
 import { finishesWithin } from "../wait.ts";
@@ -20,16 +20,15 @@ export async function handshake(visit: Visit, protocolVersion: string): Promise<
 }
 
 async function probeUtilities(visit: Visit, uri: string | undefined): Promise<void> {
-  const declares = (...path: string[]): unknown => at(visit.client.greeting, "capabilities", ...path);
-  if (declares("logging")) {
+  if (visit.declares("logging")) {
     for (const level of [`${noSuch}-level`, "info"]) await visit.ask("logging/setLevel", { level });
   }
-  if (uri !== undefined && declares("resources", "subscribe")) {
+  if (uri !== undefined && visit.declares("resources", "subscribe")) {
     for (const method of ["resources/subscribe", "resources/unsubscribe"]) await visit.ask(method, { uri });
   }
-  if (visit.revision !== "2025-11-25" || !declares("tasks")) return;
+  if (visit.revision !== "2025-11-25" || !visit.declares("tasks")) return;
   await visit.ask("tasks/get", { taskId: `${noSuch}-task` });
-  if (declares("tasks", "list")) await visit.ask("tasks/list");
+  if (visit.declares("tasks", "list")) await visit.ask("tasks/list");
 }
 
 async function probeHttp(visit: Visit): Promise<void> {

@@ -45,15 +45,13 @@ async function probeSubscription(visit: Visit, uris: string[]): Promise<void> {
 }
 
 async function probeEnvelope(visit: Visit): Promise<void> {
-  const declares = (...path: string[]): unknown => at(visit.client.greeting, "capabilities", ...path);
-  const listed = ["tools", "prompts", "resources"].find((name) => declares(name));
-  const method = listed ? `${listed}/list` : "server/discover";
+  const method = visit.declaredList ?? "server/discover";
   // Once more as it should be, to compare the order.
   await visit.ask(method);
   await visit.ask(method, { _meta: { [metaKeys.clientCapabilities]: undefined } });
   await visit.ask(method, { _meta: { [metaKeys.protocolVersion]: impossibleVersion } });
-  if (declares("logging")) await visit.ask(method, { _meta: { [metaKeys.logLevel]: `${noSuch}-level` } });
-  if (!declares("extensions", tasksExtension)) return;
+  if (visit.declares("logging")) await visit.ask(method, { _meta: { [metaKeys.logLevel]: `${noSuch}-level` } });
+  if (!visit.declares("extensions", tasksExtension)) return;
   for (const extensions of [{}, { [tasksExtension]: {} }])
     await visit.ask("tasks/get", {
       taskId: `${noSuch}-task`,
@@ -69,12 +67,11 @@ async function probeHeaders(visit: Visit): Promise<void> {
   ];
   for (const headers of changes) await visit.fence({ http: { headers } });
   // The accent makes the right header a base64 one.
-  const named = at(visit.client.greeting, "capabilities", "resources")
-    ? { method: "resources/read", params: { uri: `${missingUri}/é` } }
-    : { method: "prompts/get", params: { name: `${noSuch}-é` } };
-  if (at(visit.client.greeting, "capabilities", named.method.split("/")[0] ?? "")) {
-    for (const headers of [{}, { "mcp-name": headerValue("another é") }, { "mcp-name": null }] as typeof changes)
-      await visit.ask(named.method, named.params, { http: { headers } });
+  const names: typeof changes = [{}, { "mcp-name": headerValue("another é") }, { "mcp-name": null }];
+  for (const headers of names) {
+    if (visit.declares("prompts")) await visit.ask("prompts/get", { name: `${noSuch}-é` }, { http: { headers } });
+    else if (visit.declares("resources"))
+      await visit.ask("resources/read", { uri: `${missingUri}/é` }, { http: { headers } });
   }
   await probeOrigin(visit);
 }

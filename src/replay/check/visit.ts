@@ -2,7 +2,7 @@
 import type { JsonObject } from "../../protocol/types.ts";
 import type { Reply, SendOptions } from "../client/channel.ts";
 import { Client } from "../client/client.ts";
-import { isObject } from "../message.ts";
+import { at, isObject, isReply } from "../message.ts";
 import type { Judge } from "../rules/judge.ts";
 import { finishesWithin } from "../wait.ts";
 import type { Target, WireEvent } from "../wire.ts";
@@ -46,9 +46,26 @@ export class Visit {
     return this.target.transport === "http";
   }
 
-  /** Whether the opening got any answer. */
+  /** Whether the server answered anything at all. */
   get wasHeard(): boolean {
-    return this.opening?.message !== undefined || this.opening?.status !== undefined;
+    return (
+      this.statuses.length > 0 ||
+      this.#history.some((step) => at(step, "from") === "server" && isReply(at(step, "message")))
+    );
+  }
+
+  get harmlessMethod(): string {
+    return this.client.era === "modern" ? "server/discover" : "ping";
+  }
+
+  /** The method of one list that the server must have. */
+  get declaredList(): string | undefined {
+    const kind = ["tools", "prompts", "resources"].find((name) => this.declares(name));
+    return kind && `${kind}/list`;
+  }
+
+  declares(...capability: string[]): boolean {
+    return Boolean(at(this.client.greeting, "capabilities", ...capability));
   }
 
   get statuses(): number[] {
@@ -121,7 +138,7 @@ export class Visit {
 
   /** A request that is always answered. After its reply, the server has read everything before it. */
   async fence(options?: SendOptions): Promise<void> {
-    await this.ask(this.client.era === "modern" ? "server/discover" : "ping", undefined, options);
+    await this.ask(this.harmlessMethod, undefined, options);
   }
 
   /** Sends what a server might pass over in silence, without waiting out the whole time limit. */

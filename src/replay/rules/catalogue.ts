@@ -38,6 +38,7 @@ const moves: [Revision, RegExp, string][] = [
   ["2025-11-25", /^basic\/transports#messages$/, "basic/transports"],
   ["2025-11-25", /\/streamable-http#security.*/, "#security-warning"],
   ["2025-11-25", /\/streamable-http#.*/, "#sending-messages-to-the-server"],
+  ["2025-03-26", /#custom-uri-schemes$/, "#common-uri-schemes"],
   ["2024-11-05", /^basic#messages$/, "basic/messages"],
   ["2024-11-05", /^basic#(?=requests|responses|notifications)/, "basic/messages#"],
 ];

@@ -120,7 +120,9 @@ export class Conversation {
     const { id, method, params: rawParams } = fields(message);
     const params = fields(rawParams);
     const meta = fields(params._meta);
-    const isModern = meta[metaKeys.protocolVersion] !== undefined || exchange?.scope === this.modern;
+    // In a handshake the body decides, whatever the version header says.
+    const isModern =
+      meta[metaKeys.protocolVersion] !== undefined || (exchange?.scope === this.modern && method !== "initialize");
     let scope = isModern ? this.modern : (exchange?.scope ?? this.current);
     // A well-formed request without the modern fields may be served as a legacy one.
     if (!isModern && !fault && scope === this.modern) scope = this.pipe;

@@ -4,7 +4,7 @@ import { at, isObject, metaKeys } from "../message.ts";
 import { modern } from "../shapes/revisions.ts";
 import { mirroredParameters } from "./json-schema.ts";
 import type { Call } from "./model.ts";
-import { isImpossibleVersion } from "./values.ts";
+import { fields, isImpossibleVersion } from "./values.ts";
 
 /** The member of params that `Mcp-Name` repeats. */
 const namedBy = new Map([
@@ -24,7 +24,7 @@ function mirroredHeaders({ method, params, meta, scope }: Call): [string, unknow
   });
   return [
     ...standard.filter(([, value]) => typeof value === "string"),
-    ...mirroredParameters(schema).map(({ header, path }): [string, unknown] => [
+    ...mirroredParameters(fields(schema)).map(({ header, path }): [string, unknown] => [
       header,
       at(params.arguments, ...path) ?? undefined,
     ]),

@@ -57,13 +57,20 @@ export function pointerTo(place: Subschema): string {
   return ["#", ...steps.map((step) => step?.replaceAll("~", "~0").replaceAll("/", "~1"))].join("/");
 }
 
+type Mirrored = { header: string; path: string[] }[];
+const mirrored = new WeakMap<Fields, Mirrored>();
+
 /** The arguments that `x-mcp-header` copies into headers. */
-export function mirroredParameters(inputSchema: unknown): { header: string; path: string[] }[] {
-  return subschemas(inputSchema).flatMap((place) => {
-    const name = at(place.schema, "x-mcp-header");
-    if (!place.isStatic || typeof name !== "string") return [];
-    return { header: `mcp-param-${name.toLowerCase()}`, path: lineage(place).map(({ key }) => key as string) };
-  });
+export function mirroredParameters(inputSchema: Fields): Mirrored {
+  const found =
+    mirrored.get(inputSchema) ??
+    subschemas(inputSchema).flatMap((place) => {
+      const name = at(place.schema, "x-mcp-header");
+      if (!place.isStatic || typeof name !== "string") return [];
+      return { header: `mcp-param-${name.toLowerCase()}`, path: lineage(place).map(({ key }) => key as string) };
+    });
+  mirrored.set(inputSchema, found);
+  return found;
 }
 
 /** Nothing for a dialect that is not judged. */

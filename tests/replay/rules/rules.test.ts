@@ -1,13 +1,7 @@
-// Each case writes two transcripts that differ in one point: one keeps its rule, and one breaks it and no other.
 import { describe, expect, test } from "vitest";
 import { rules } from "../../../src/replay/rules/catalogue.ts";
-import * as features from "./cases/features.ts";
-import * as http from "./cases/http.ts";
-import * as patterns from "./cases/patterns.ts";
-import * as protocol from "./cases/protocol.ts";
+import { cases } from "./cases/all.ts";
 import { failed, judge } from "./lines.ts";
-
-const cases = Object.assign({}, ...[protocol, patterns, features, http].flatMap(Object.values));
 
 test("every rule has a passing and a failing transcript", () => {
   expect(Object.keys(cases).sort()).toEqual([...rules.keys()].sort());

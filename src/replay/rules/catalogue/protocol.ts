@@ -55,10 +55,14 @@ export const messages = {
   "error-code-legacy": should(onlyModern, "basic#error-codes", "Codes from -32000 to -32019 are no longer used."),
   "meta-key": must(
     between("2025-06-18"),
-    "basic#_meta",
+    "basic#meta",
     "A key in `_meta` is a well-formed name, after an optional dotted prefix and a slash.",
   ),
-  "trace-context": must(onlyModern, "basic#_meta", "A `traceparent` in `_meta` has the W3C Trace Context format."),
+  "trace-context": must(
+    onlyModern,
+    "basic#meta",
+    "`traceparent`, `tracestate` and `baggage` in `_meta` have their W3C formats.",
+  ),
   "message-size": advice(
     all,
     "basic#messages",
@@ -107,7 +111,7 @@ export const lifecycle = {
   discover: must(onlyModern, "server/discover", "The server implements `server/discover`."),
   "meta-required": must(
     onlyModern,
-    "basic#_meta",
+    "basic#meta",
     "A request whose `_meta` lacks the version or the client's capabilities is refused with -32602.",
   ),
   "unsupported-version": must(
@@ -120,7 +124,7 @@ export const lifecycle = {
     "basic#resulttype",
     "Every result has a `resultType` that the protocol or a declared extension defines.",
   ),
-  "server-info": should(onlyModern, "basic#_meta", "Every result names the server in `_meta`."),
+  "server-info": should(onlyModern, "basic#meta", "Every result names the server in `_meta`."),
   "extension-name": must(
     onlyModern,
     "basic/versioning#extension-negotiation",

@@ -25,13 +25,13 @@ export const unseen: Record<string, Definition[]> = {
       "basic/patterns/cancellation#timing-considerations",
       "Cope with a cancellation that crosses the response.",
     ),
-    must(between("2025-06-18"), "basic#_meta", "Assume nothing about the values of reserved `_meta` keys."),
+    must(between("2025-06-18"), "basic#meta", "Assume nothing about the values of reserved `_meta` keys."),
     must(
       between("2025-11-25"),
       "basic#implementation-requirements",
       "Support JSON Schema 2020-12, and validate each schema in its own dialect.",
     ),
-    must(onlyModern, "basic#%24ref-resolution", "Fetch no `$ref` from the network by default."),
+    must(onlyModern, "basic#ref-resolution", "Fetch no `$ref` from the network by default."),
     must(
       onlyModern,
       "basic#statelessness",

@@ -1,21 +1,13 @@
-// Streamable HTTP, and the part of authorization that shows on it.
+// Streamable HTTP: exchanges, their streams and their sessions.
 import { at, isReply, messagesIn } from "../../message.ts";
 import { modern, type Revision } from "../../shapes/revisions.ts";
 import type { WireEnd, WireMessage, WireResponse } from "../../wire.ts";
 import type { Conversation } from "../conversation.ts";
 import { defectsOf, hasOnlyKnownHeaders } from "../envelope.ts";
-import {
-  type Call,
-  type Exchange,
-  type Inspector,
-  isStream,
-  isTurnedAway,
-  mediaType,
-  perScope,
-  type Reply,
-} from "../model.ts";
+import { type Call, type Exchange, type Inspector, isStream, perScope, type Reply } from "../model.ts";
 import type { Check, Tally } from "../tally.ts";
-import { isImpossibleVersion, items, namesNothing, quote, Recent } from "../values.ts";
+import { quote, Recent } from "../values.ts";
+import { checkAuthorization, checkHeaders, checkMetadata, checkStatus, lacksSession } from "./http-status.ts";
 import { checkUnanswered } from "./unanswered.ts";
 
 const statusOfError = new Map<unknown, number>([
@@ -24,59 +16,6 @@ const statusOfError = new Map<unknown, number>([
   [-32021, 400],
   [-32022, 400],
 ]);
-
-function checkAuthorization({ request }: Exchange, { status, headers }: WireResponse, check: Check): void {
-  const challenge = headers["www-authenticate"];
-  if (status === 401) check("auth-challenge", challenge === undefined && "The 401 does not say how to authenticate.");
-  const error = /\berror="?(invalid_token|insufficient_scope)\b/.exec(challenge ?? "")?.[1];
-  if (!error && !namesNothing(request.headers.authorization)) return;
-  const wanted = error === "insufficient_scope" ? 403 : 401;
-  check(
-    "auth-status",
-    status !== wanted && `${wanted === 401 ? "An invalid token" : "Too little scope"} got ${status}, not ${wanted}.`,
-  );
-}
-
-/** Returns whether the request's headers gave the server a reason to refuse it. */
-function checkHeaders(exchange: Exchange, status: number, revision: Revision | undefined, check: Check): boolean {
-  const { request, call, afterEnd } = exchange;
-  const { origin, "mcp-protocol-version": version } = request.headers;
-  if (namesNothing(origin)) {
-    const isRight = revision && revision < "2025-11-25" ? status >= 400 : status === 403;
-    if (status !== 401) check("http-origin", !isRight && `A request from ${origin} got ${status}.`);
-    return true;
-  }
-  if (isTurnedAway(status) || namesNothing(request.headers.authorization)) return true;
-  if (call?.method === "initialize") return false;
-  if (afterEnd) check("http-session-ended", status !== 404 && `A request in an ended session got ${status}.`);
-  else if (isImpossibleVersion(version))
-    check("http-version-header", status !== 400 && `The version ${quote(version)} got ${status}.`);
-  else return false;
-  return true;
-}
-
-function checkStatus({ request, call, body, last }: Exchange, response: WireResponse, check: Check): void {
-  const { status, headers } = response;
-  const got = `${status} with ${headers["content-type"] ?? "no content type"}`;
-  if (request.method === "GET") {
-    // A 404 says that the session is over, and a 400 may be about the event id.
-    const isExcused = (status === 404 && "mcp-session-id" in request.headers) || "last-event-id" in request.headers;
-    if (!isExcused && request.headers.accept?.includes("text/event-stream"))
-      check("http-get", status !== 405 && !(status < 300 && isStream(response)) && `A GET got ${got}.`);
-  } else if (request.method !== "POST" || !body) return;
-  else if (!call)
-    check(
-      "http-accepted",
-      status < 400 &&
-        (status !== 202 || last !== undefined) &&
-        `A notification or response got ${status}${last ? " with a body" : ""}.`,
-    );
-  else if (!call.fault && call.cancelledAt === undefined && status < 300)
-    check(
-      "http-content-type",
-      !isStream(response) && mediaType(response) !== "application/json" && `A request got ${got}.`,
-    );
-}
 
 export class HttpInspector implements Inspector {
   readonly #tally: Tally;
@@ -188,22 +127,7 @@ export class HttpInspector implements Inspector {
     const revision = link.revisionOf(exchange);
     const check = this.#about(exchange, revision, last);
     const status = response?.status ?? 200;
-    if (request.path !== undefined) {
-      if (
-        request.path.startsWith("/.well-known/oauth-protected-resource") &&
-        status === 200 &&
-        at(last?.message, "resource")
-      )
-        this.#about(
-          exchange,
-          modern,
-          last,
-        )(
-          "auth-metadata",
-          items(at(last?.message, "authorization_servers")).length === 0 && "It names no authorization server.",
-        );
-      return;
-    }
+    if (request.path !== undefined) return checkMetadata(exchange, this.#about(exchange, modern, last));
     const isRefusable = response !== undefined && checkHeaders(exchange, status, revision, check);
     if (response) {
       checkAuthorization(exchange, response, status === 401 ? this.#about(exchange, revision ?? modern) : check);
@@ -215,17 +139,7 @@ export class HttpInspector implements Inspector {
         );
     }
     const { session } = link;
-    if (
-      session?.issued &&
-      !revision &&
-      !("mcp-session-id" in request.headers) &&
-      call &&
-      !call.fault &&
-      !call.isModern &&
-      call.method !== "initialize" &&
-      status >= 400 &&
-      !isRefusable
-    )
+    if (session?.issued && lacksSession(exchange) && status >= 400 && !isRefusable)
       this.#about(
         exchange,
         session.revision,

@@ -27,6 +27,13 @@ export function isMetaKey(key: string): boolean {
 function checkMeta(holder: unknown, check: Check): void {
   const meta = fields(at(holder, "_meta"));
   for (const key of Object.keys(meta)) check("meta-key", !isMetaKey(key) && `${quote(key)} is not a valid key.`);
+  for (const name of ["tracestate", "baggage"]) {
+    const list = meta[name];
+    if (list === undefined) continue;
+    const isList =
+      typeof list === "string" && list.split(",").every((member) => /^(?:[^\s=]+\s*=|$)/.test(member.trim()));
+    check("trace-context", !isList && `${name} is ${quote(list)}, not a list of key=value.`);
+  }
   const { traceparent } = meta;
   if (traceparent === undefined) return;
   const isValid =

@@ -14,7 +14,7 @@ export function isOwed(link: Conversation, call: Call): boolean {
 
 export function checkUnanswered(link: Conversation, tally: Tally, call: Call, when: string, end?: WireEnd): void {
   // A subscription is answered only when it ends, and may end with its transport.
-  if (!isOwed(link, call) || call.acknowledged) return;
+  if (!isOwed(link, call) || call.acknowledged || call.settled) return;
   const check = tally.about(link.revisionOf(call), call.event, call.exchange?.response, end);
   if (call.method === "subscriptions/listen") check("subscription-acknowledged", `No acknowledgment came ${when}.`);
   else check("request-answered", `${call.method} got no response ${when}.`);

@@ -1,0 +1,45 @@
+// After a change to the catalogue, `npx vitest run tests/replay/rules/docs.test.ts --update` rewrites the tables.
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { unseen } from "../../../src/replay/rules/catalogue/unseen.ts";
+import { clauseLink, rules } from "../../../src/replay/rules/catalogue.ts";
+import { revisions as all } from "../../../src/replay/shapes/revisions.ts";
+import { root } from "../../support/paths.ts";
+
+const page = `${root}docs/check.md`;
+const marker = "<!-- The rest of this page is generated from src/replay/rules/catalogue. -->\n";
+
+function span({ revisions }) {
+  if (revisions.length === all.length) return "all";
+  if (revisions.length === 1) return revisions[0];
+  if (revisions.at(-1) === all.at(-1)) return `from ${revisions[0]}`;
+  return revisions[0] === all[0] ? `to ${revisions.at(-1)}` : `${revisions[0]} to ${revisions.at(-1)}`;
+}
+
+const row = (...cells) => `| ${cells.join(" | ")} |\n`;
+const table = (title, heads, rows) =>
+  `\n### ${title}\n\n${row(...heads)}${row(...heads.map(() => "---"))}${rows.join("")}`;
+
+test("docs/check.md lists the catalogue", async () => {
+  const catalogue = [...rules.values()];
+  const seen = [...new Set(catalogue.map(({ topic }) => topic))].map((topic) =>
+    table(
+      topic,
+      ["Rule", "Level", "Revisions", "What it asks"],
+      catalogue
+        .filter((rule) => rule.topic === topic)
+        .map((rule) => row(`[\`${rule.id}\`](${clauseLink(rule)})`, rule.level, span(rule), rule.summary)),
+    ),
+  );
+  const hidden = Object.entries(unseen).map(([reason, list]) =>
+    table(
+      reason,
+      ["Revisions", "What it asks"],
+      list.map((rule) => row(`[${span(rule)}](${clauseLink(rule)})`, rule.summary)),
+    ),
+  );
+  const [written] = readFileSync(page, "utf8").split(marker);
+  await expect(
+    `${written}${marker}\n## Rules\n${seen.join("")}\n## MUSTs that cannot be seen\n${hidden.join("")}`,
+  ).toMatchFileSnapshot(page);
+});

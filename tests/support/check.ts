@@ -1,0 +1,21 @@
+import { execFile } from "node:child_process";
+import { cli, root } from "./paths.ts";
+
+export function runCheck(args, env = {}) {
+  return new Promise((resolve) => {
+    const options = { cwd: root, env: { ...process.env, ...env }, maxBuffer: 2 ** 26 };
+    execFile(process.execPath, [cli, "check", ...args], options, (error, stdout, stderr) =>
+      resolve({ status: error?.code ?? 0, stdout, stderr }),
+    );
+  });
+}
+
+/** The ids of the broken MUSTs, and of the rules with advice. The exit after stdin closes is timed, so it is left out. */
+export async function verdictOf(args, env?) {
+  const { status, stdout, stderr } = await runCheck(["--json", ...args], env);
+  if (status === 2) throw new Error(stderr);
+  const [{ outcomes, notes }] = JSON.parse(stdout).suites;
+  const broken = outcomes.filter((outcome) => outcome.status === "failed" && outcome.id !== "stdio-exit");
+  const ids = (isMust) => broken.filter(({ level }) => (level === "must") === isMust).map(({ id }) => id);
+  return { status, failed: ids(true), advice: ids(false), notes };
+}
