@@ -91,13 +91,14 @@ export class Call implements Context {
         progressToken,
         progress,
         total: Number.isFinite(total) ? total : undefined,
-        message: this.revision.has("progress messages") ? message : undefined,
+        message: this.revision.has("progress messages") ? message?.toString() : undefined,
       });
     };
   }
 
   get log(): Context["log"] {
     return (level, data, logger) => {
+      if (!LOG_LEVELS.includes(level)) throw new TypeError(`A log level is one of ${LOG_LEVELS.join(", ")}.`);
       // 2026-07-28 server/utilities/logging: a request that names no level gets no log.
       const least = this.revision.modern ? this.meta[LOG_LEVEL_KEY] : (this.channel.session.logLevel ?? "info");
       if (least && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(least as LogLevel)) {

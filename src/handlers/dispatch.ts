@@ -1,5 +1,6 @@
 // Every message from every transport passes through here once.
 import { clip, INVALID_REQUEST, METHOD_NOT_FOUND, OVERLOADED, RpcError } from "../protocol/errors.ts";
+import { utf8Length } from "../protocol/json.ts";
 import { errorText, invalid, type Message, type Request } from "../protocol/messages.ts";
 import { chooseRevision, describesItself } from "../protocol/meta.ts";
 import type { Feature, Revision } from "../protocol/revisions.ts";
@@ -85,15 +86,16 @@ function dispatchBatch(engine: Engine, messages: Message[], channel: Channel): v
   }
   const replies: string[] = [];
   let unanswered = messages.length;
-  let length = 0;
+  let bytes = 0;
   for (const message of messages) {
     const idJson = "idJson" in message ? message.idJson : undefined;
     const reply = (text?: string): void => {
-      if (text && length + text.length > engine.maxResultBytes) {
+      const size = utf8Length(text ?? "");
+      if (bytes + size > engine.maxResultBytes) {
         const error = new RpcError(INVALID_REQUEST, "This call ran, but its result does not fit in the batch's reply.");
         replies.push(errorText(idJson, error, revision));
       } else if (text) {
-        length += text.length;
+        bytes += size;
         replies.push(text);
       }
       if (--unanswered === 0) channel.reply(replies.length ? `[${replies}]` : undefined);

@@ -74,8 +74,12 @@ export class Engine {
   /** An exception may hold anything, a password too. It goes to the log, and this returns what a client may be told. */
   report(error: unknown): string {
     const reference = uniqueId().slice(0, 8);
-    if (this.options.onError) this.options.onError(error, reference);
-    else globalThis.console?.error(`[${reference}]`, error);
+    const toConsole = (cause: unknown): void => globalThis.console?.error(`[${reference}]`, cause);
+    attempt(
+      () => (this.options.onError ?? toConsole)(error, reference),
+      () => {},
+      toConsole,
+    );
     return `Internal error. The server's log has it under the reference ${reference}.`;
   }
 

@@ -2,22 +2,31 @@
 import { invalidParams, ToolError } from "../protocol/errors.ts";
 import { isObject } from "../protocol/json.ts";
 import type { JsonObject, MaybePromise } from "../protocol/types.ts";
-import type { Definition, Handler, Validation } from "./api.ts";
+import type { Definition, Validation } from "./api.ts";
 import { interview } from "./ask/interview.ts";
 import type { Call } from "./call.ts";
 import { andThen } from "./maybe.ts";
 import type { Entry } from "./registry.ts";
 import { describeIssues, readSchema } from "./schema.ts";
 
+const COMMON_FIELDS = "title description icons _meta input ask scopes";
+
+/** `ownFields` are those that this kind of definition has besides the common ones. */
 export function baseEntry(
   key: string,
   definition: Definition<unknown, unknown>,
-  handler: Handler<unknown, unknown, unknown>,
+  handler: Entry["handler"],
+  ownFields: string,
 ): Entry {
   if (typeof key !== "string" || !isObject(definition) || typeof handler !== "function") {
     throw new TypeError("Pass a name, a definition (it may be {}) and a handler.");
   }
   const { title, description, icons, _meta, input, ask, scopes } = definition as Definition<unknown, unknown>;
+  // A misspelt `scopes`, `confirm` or `input` would otherwise leave the handler unguarded.
+  const fields = `${COMMON_FIELDS} ${ownFields}`.split(" ");
+  const unknown = Object.keys(definition).find((field) => !fields.includes(field));
+  if (unknown) throw new TypeError(`There is no field ${unknown}. The fields are: ${fields.join(", ")}.`);
+  if (!Array.isArray(scopes ?? [])) throw new TypeError("scopes must be an array.");
   return {
     key,
     listing: { name: key, title, description, icons, _meta },

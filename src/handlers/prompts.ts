@@ -15,7 +15,7 @@ export function promptEntry(
   definition: PromptDefinition<unknown, unknown>,
   handler: Entry["handler"],
 ): PromptEntry {
-  const entry = baseEntry(name, definition, handler);
+  const entry = baseEntry(name, definition, handler, "complete");
   const required = (entry.input?.json.required ?? []) as string[];
   const promptArguments = Object.entries(entry.input?.properties ?? {}).map(([argument, { title, description }]) => ({
     name: argument,

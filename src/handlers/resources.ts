@@ -22,8 +22,10 @@ export interface ResourceEntry extends Entry, Pick<Definition, "mimeType" | "cac
 }
 
 export function resourceEntry(uri: string, definition: Definition, handler: Entry["handler"]): ResourceEntry {
-  const entry = baseEntry(uri, definition, handler);
-  if (!/^[a-z][a-z\d+.-]*:/i.test(uri)) throw new Error("A resource's URI starts with a scheme, as in notes://today.");
+  const entry = baseEntry(uri, definition, handler, "name mimeType size annotations cache list complete subscribe");
+  if (!/^[a-z][a-z\d+.-]*:[^\0- "<>\\^`|\x7f-\uffff]*$/i.test(uri)) {
+    throw new Error("A resource's URI has a scheme, and is percent-encoded, as in notes://my%20day.");
+  }
   const { name = uri, mimeType, size, annotations, cache, list, complete, subscribe } = definition;
   const template = /[{}]/.test(uri) ? parseUriTemplate(uri) : undefined;
   const address = template ? { uriTemplate: uri } : { uri, size };
@@ -58,7 +60,8 @@ function toResourceResult(value: unknown, { mimeType, cache, scopes, ask }: Reso
   let result = value as JsonObject | undefined;
   if (typeof value === "string") result = { contents: [{ uri, mimeType, text: value }] };
   if (value instanceof Uint8Array) result = { contents: [{ uri, mimeType, blob: toBase64(value) }] };
-  if (!result) throw notFound(call);
+  // 2026-07-28 server/resources: empty contents never stand for a missing resource.
+  if (!result || (result.contents as unknown[] | undefined)?.length === 0) throw notFound(call);
   // server/utilities/caching: what depends on the caller is private, and what depends on answers is not cached.
   return { ...cache, ...result, ...((scopes || ask) && { cacheScope: "private" }), ...(ask && { ttlMs: 0 }) };
 }

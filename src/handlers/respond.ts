@@ -6,6 +6,7 @@ import { SERVER_INFO_KEY } from "../protocol/meta.ts";
 import type { JsonObject } from "../protocol/types.ts";
 import type { Call } from "./call.ts";
 import type { Method } from "./engine.ts";
+import { attempt } from "./maybe.ts";
 
 /** A frozen result, such as a list, is serialised once for each revision. */
 const serialised = new WeakMap<JsonObject, Record<string, string>>();
@@ -16,7 +17,9 @@ function resultJson({ engine, revision }: Call, result: JsonObject, method?: Met
   let shaped = usual?.shape ? usual.shape(result as never, revision) : result;
   if (usual?.cacheable) {
     const { ttlMs = 0, cacheScope = "private", ...rest } = { ...engine.options.cache, ...shaped };
-    shaped = revision.has("cache hints") ? { ...rest, ttlMs, cacheScope } : rest;
+    shaped = revision.has("cache hints")
+      ? { ...rest, ttlMs: Math.floor(Math.min(Math.max(ttlMs, 0), 2 ** 52)) || 0, cacheScope }
+      : rest;
   }
   let json: string;
   if (!revision.modern) json = toJson(shaped);
@@ -45,14 +48,11 @@ export function encodeResult(call: Call, result: JsonObject, method?: Method): s
 
 export function succeed(call: Call, method: Method, result: JsonObject): void {
   if (!call.open && !call.background) return;
-  let text: string;
-  try {
-    text = encodeResult(call, result, method);
-  } catch (error) {
-    fail(call, error);
-    return;
-  }
-  call.finish(text);
+  attempt(
+    () => encodeResult(call, result, method),
+    (text) => call.finish(text),
+    (error) => fail(call, error),
+  );
 }
 
 export function fail(call: Call, thrown: unknown): void {
@@ -71,5 +71,10 @@ export function fail(call: Call, thrown: unknown): void {
     return;
   }
   const rpcError = error instanceof RpcError ? error : new RpcError(INVALID_PARAMS, message);
-  call.finish(errorText(call.request.idJson, rpcError, call.revision), rpcError);
+  attempt(
+    () => errorText(call.request.idJson, rpcError, call.revision),
+    (text) => call.finish(text, rpcError),
+    // Its data was not JSON.
+    (cause) => fail(call, cause),
+  );
 }

@@ -1,6 +1,6 @@
 // An author's schema: published as JSON Schema, and used to check values.
 import { clip } from "../protocol/errors.ts";
-import { describesObject, mapValues, publishSchema } from "../protocol/published-schema.ts";
+import { mapValues, publishSchema, withObjectRoot } from "../protocol/published-schema.ts";
 import type { JsonObject, MaybePromise } from "../protocol/types.ts";
 import type { Issue, Schema, Validation } from "./api.ts";
 
@@ -29,10 +29,10 @@ export function readSchema(schema: Schema<unknown, unknown>, side: "input" | "ou
     );
   }
   const given = standard.jsonSchema[side]({ target: "draft-2020-12" });
-  const json = standard.verbatim ? given : publishSchema(given);
-  if (!describesObject(json)) throw new TypeError(`The ${side} schema must describe an object, as z.object({…}) does.`);
+  const json = withObjectRoot(standard.verbatim ? given : publishSchema(given));
+  if (!json) throw new TypeError(`The ${side} schema must describe an object, as z.object({…}) does.`);
   const checked: Checked = {
-    json: { type: "object", ...json },
+    json,
     properties: (json.properties ?? {}) as Checked["properties"],
     validate: (value) => standard.validate(value),
   };
@@ -52,7 +52,9 @@ export function describeIssues(issues: readonly Issue[]): string {
 export function fromText(values: JsonObject, input: Checked | undefined): JsonObject {
   if (!input) return values;
   return mapValues(values, (value, name) => {
-    const type = `${input.properties[name]?.type}`;
+    const type = `${input.properties[name]?.type ?? "string"}`;
+    // Clients send a field that was left blank as empty text.
+    if (value === "" && (!type.includes("string") || input.properties[name]?.enum)) return undefined;
     if (typeof value !== "string" || type.includes("string")) return value;
     if (type.includes("boolean") && /^(true|false)$/i.test(value)) return /t/i.test(value);
     // Digits that a number cannot hold stay text and fail the schema, rather than name some other row.

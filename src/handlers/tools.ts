@@ -19,7 +19,7 @@ export function toolEntry(
   definition: ToolDefinition<unknown, unknown, unknown>,
   handler: Entry["handler"],
 ): ToolEntry {
-  const entry = baseEntry(name, definition, handler);
+  const entry = baseEntry(name, definition, handler, "output annotations confirm");
   if (!/^[\w.-]{1,128}$/.test(name)) throw new Error("A tool's name is 1 to 128 letters, digits, _, - or dots.");
   const { annotations, confirm } = definition;
   const output = definition.output && readSchema(definition.output, "output");

@@ -14,12 +14,11 @@ export function findHeaderParams(inputSchema: JsonObject): HeaderParam[] {
     const { properties = {}, "x-mcp-header": name, ...rest } = schema;
     if (name !== undefined) {
       const header = `mcp-param-${name}`.toLowerCase();
-      const types = [schema.type].flat().filter((type) => type !== "null");
       const isToken = typeof name === "string" && /^[\w!#$%&'*+.^`|~-]+$/.test(name);
       const isTaken = found.some((param) => param.header === header);
-      if (!path?.length || !isToken || isTaken || !/^(string|integer|boolean)$/.test(`${types}`)) {
+      if (!path?.length || !isToken || isTaken || !/^(string|integer|boolean)$/.test(`${schema.type}`)) {
         throw new Error(
-          `x-mcp-header "${name}" must be a unique header name, on a string, integer or boolean property outside any array or union.`,
+          `x-mcp-header "${name}" must be a unique header name, on a string, integer or boolean property that is not nullable, nor inside an array or union.`,
         );
       }
       found.push({ header, path });

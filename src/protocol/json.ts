@@ -18,14 +18,19 @@ export function toJson(value: unknown): string {
   return json.includes("\\ud") ? json.replace(/(\\\\)|\\ud[89a-f]../g, (_, backslash) => backslash ?? "\ufffd") : json;
 }
 
-/** Whether JSON from `toJson` takes more than `limit` bytes as UTF-8. It counts only when it must. */
-export function exceedsBytes(json: string, limit: number): boolean {
-  if (json.length * (json.length * 3 > limit && !/[\u0100-\uffff]/.test(json) ? 2 : 3) <= limit) return false;
-  let bytes = json.length;
-  for (let index = 0; index < json.length && bytes <= limit; index++) {
-    const unit = json.charCodeAt(index);
+/** For text with no lone surrogate. */
+export function utf8Length(text: string): number {
+  let bytes = text.length;
+  for (let index = 0; index < text.length; index++) {
+    const unit = text.charCodeAt(index);
     // A surrogate is half of a four-byte character.
     if (unit > 0x7f) bytes += unit < 0x800 || (unit >= 0xd800 && unit < 0xe000) ? 1 : 2;
   }
-  return bytes > limit;
+  return bytes;
+}
+
+/** Counts only when the length leaves it open: a UTF-16 unit takes three bytes at most, and a Latin-1 one two. */
+export function exceedsBytes(text: string, limit: number): boolean {
+  if (text.length * 3 <= limit || (text.length * 2 <= limit && !/[\u0100-\uffff]/.test(text))) return false;
+  return text.length > limit || utf8Length(text) > limit;
 }

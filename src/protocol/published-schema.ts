@@ -57,8 +57,29 @@ export function publishSchema(root: JsonObject): JsonObject {
   return published;
 }
 
-export function describesObject(schema: JsonObject): boolean {
-  if (schema.type !== undefined) return schema.type === "object";
-  const branches = (schema.anyOf ?? schema.oneOf ?? schema.allOf) as JsonObject[] | undefined;
-  return branches ? branches.every(describesObject) : schema.properties !== undefined;
+/**
+ * The schema with an object at its root, or nothing if it describes something else. Model APIs refuse a whole tool
+ * list over one union at a root, so its branches are merged. The author's schema still checks each value.
+ */
+export function withObjectRoot(schema: JsonObject): JsonObject | undefined {
+  const { anyOf, oneOf, allOf, ...rest } = schema;
+  if ((schema.type ?? "object") !== "object") return undefined;
+  const union = (anyOf ?? oneOf ?? allOf) as JsonObject[] | undefined;
+  if (schema.properties || !union) return schema.type || schema.properties ? { type: "object", ...schema } : undefined;
+  const branches = union.map(withObjectRoot);
+  if (branches.includes(undefined)) return undefined;
+  const choices = new Map<string, Set<string>>();
+  for (const [name, property] of branches.flatMap((branch) => Object.entries(branch?.properties ?? {}))) {
+    choices.set(name, (choices.get(name) ?? new Set<string>()).add(JSON.stringify(property)));
+  }
+  const properties = mapValues(Object.fromEntries(choices), (forms) => {
+    const distinct = JSON.parse(`[${[...(forms as Set<string>)]}]`);
+    return distinct.length > 1 ? { anyOf: distinct } : distinct[0];
+  });
+  const required = [...choices.keys()].filter((name) =>
+    branches[union === allOf ? "some" : "every"]((branch) =>
+      (branch?.required as string[] | undefined)?.includes(name),
+    ),
+  );
+  return { ...rest, type: "object", properties, required };
 }

@@ -33,7 +33,7 @@ function isWellFormed(block: Content): boolean {
       return typeof block.text === "string";
     case "image":
     case "audio":
-      return typeof block.data === "string" && typeof block.mimeType === "string";
+      return isBase64(block.data) && `${block.mimeType}`.includes("/");
     case "resource":
       return isContents(block.resource);
     case "resource_link":
@@ -44,12 +44,17 @@ function isWellFormed(block: Content): boolean {
 }
 
 function isContents(value: unknown): boolean {
-  return isObject(value) && typeof value.uri === "string" && typeof (value.text ?? value.blob) === "string";
+  return isObject(value) && typeof value.uri === "string" && (typeof value.text === "string" || isBase64(value.blob));
+}
+
+/** The opening is enough to catch a data: URL, or text that was never encoded. */
+function isBase64(value: unknown): boolean {
+  return typeof value === "string" && /^[a-z\d+/=]*$/i.test(value.slice(0, 40));
 }
 
 /** A type that the revision lacks becomes one that it has, so that nothing is lost. */
 function shapeContent(block: Content, revision: Revision): Content {
-  if (!isWellFormed(block)) throw new TypeError(`A content block of type ${block?.type} lacks a field or is unknown.`);
+  if (!isWellFormed(block)) throw new TypeError(`A content block of type ${block?.type} is unknown or malformed.`);
   if (block.type === "audio" && !revision.has("audio")) {
     const { mimeType, data: blob } = block;
     return { type: "resource", resource: { uri: "audio:inline", mimeType, blob } };
@@ -74,12 +79,20 @@ export function shapeToolResult(result: ToolResult, revision: Revision): ToolRes
 }
 
 export function shapePromptResult(result: PromptResult, revision: Revision): PromptResult {
-  const messages = result.messages.map(({ role, content }) => ({ role, content: shapeContent(content, revision) }));
+  const messages = result.messages.map(({ role, content: given }) => {
+    if (role !== "user" && role !== "assistant") throw new TypeError(`A role is user or assistant, not ${role}.`);
+    const content = shapeContent(given, revision);
+    if (content.type !== "resource" || content.resource.mimeType) return { role, content };
+    // server/prompts: an embedded resource always has a MIME type.
+    const mimeType = "text" in content.resource ? "text/plain" : "application/octet-stream";
+    return { role, content: { ...content, resource: { ...content.resource, mimeType } } };
+  });
   return { ...result, messages };
 }
 
 export function shapeResourceResult(result: ResourceResult, revision: Revision): ResourceResult {
-  if (!result.contents.every(isContents)) throw new TypeError("Resource contents need a uri, and text or a blob.");
+  if (!result.contents.every(isContents))
+    throw new TypeError("Resource contents need a uri, and text or a base64 blob.");
   return { ...result, contents: result.contents.map((contents) => shapeEntry(contents, revision)) };
 }
 

@@ -15,7 +15,7 @@ interface Step {
   lead: string;
   name?: string;
   /** The characters that a value cannot hold. */
-  stops?: string;
+  stops: string;
   optional?: boolean;
   /** For a list such as `{/path*}`, what stands between its values. */
   separator?: string;
@@ -35,49 +35,41 @@ export function parseUriTemplate(template: string): UriTemplate {
   const steps: Step[] = [];
   // Query variables match by name, so they may come in any order and any of them may be absent.
   const query = new Map<string, { list: boolean }>();
-  const fixedQuery: string[] = [];
   const names: string[] = [];
-  const parts = template.split(/\{([^{}]*)\}/);
-  parts.forEach((part, index) => {
+  const unmatchable = (part: string): Error =>
+    new Error(`${template} is not a URI template that can be matched: see "${part}".`);
+  template.split(/\{([^{}]*)\}/).forEach((part, index) => {
     const [, operator = "", list] = (index % 2 && EXPRESSION.exec(part)) || [];
     const followsQuery = query.size > 0 && part !== "" && !(list && "?&#".includes(operator || "none"));
-    if ((index % 2 ? !list : /[{}]/.test(part)) || followsQuery) {
-      throw new Error(`${template} is not a URI template that can be matched: see "${part}".`);
-    }
-    if (!list && part) steps.push({ lead: part });
+    if ((index % 2 ? !list : /[{}]/.test(part)) || followsQuery) throw unmatchable(part);
+    if (!list && part) steps.push({ lead: part, stops: "" });
     list?.split(",").forEach((variable, position) => {
       const name = variable.replace(/[:*].*/, "");
       const explode = variable.endsWith("*");
+      if (names.includes(name)) throw unmatchable(part);
       names.push(name);
       if (operator === "?" || operator === "&") query.set(name, { list: explode });
       else steps.push(variableStep(operator, name, position, explode, list.includes(",")));
     });
   });
-  // In "a?kind=b{&page}", the literal's own query is matched with the rest of the query.
-  const last = steps.at(-1);
-  if (query.size > 0 && last && !last.name && last.lead.includes("?")) {
-    const [path = "", fixed = ""] = last.lead.split("?");
-    last.lead = path;
-    fixedQuery.push(...fixed.split("&"));
-  }
-  const queryIsApart = query.size > 0 && !steps.some(({ lead }) => lead.includes("?"));
+  // In "a?kind={kind}{&page}" the steps match the start of the query. Otherwise they never see it.
+  const stepsHoldQuery = steps.some(({ lead }) => lead.includes("?"));
+  if (template.includes("{#")) for (const step of steps) step.stops += "#";
 
   function match(uri: string): Variables | undefined {
     const pairs: string[] = [];
-    const path = query.size
-      ? uri.replace(queryIsApart ? /\?([^#]*)/ : /&([^#]*)/, (_, text: string) => {
-          for (const pair of text.split("&")) pairs.push(pair);
-          return "";
-        })
-      : uri;
-    const variables = fixedQuery.every((pair) => pairs.includes(pair)) ? matchSteps(steps, path) : undefined;
+    const takePair = (whole: string, pair: string): string => {
+      const isVariable = query.has(pair.split("=", 1)[0] as string);
+      if (isVariable) pairs.push(pair);
+      return stepsHoldQuery && !isVariable ? whole : "";
+    };
+    const rest = query.size ? uri.replace(/\?[^#]*/, (text) => text.replace(/[?&]([^&]*)/g, takePair)) : uri;
+    const variables = matchSteps(steps, rest);
     if (!variables) return undefined;
     for (const pair of pairs) {
       const name = pair.split("=", 1)[0] as string;
-      const variable = query.get(name);
-      if (!variable) continue;
       const value = decode(pair.slice(name.length + 1));
-      if (!variable.list) variables[name] = value;
+      if (!query.get(name)?.list) variables[name] = value;
       else if (Object.hasOwn(variables, name)) (variables[name] as string[]).push(value);
       else variables[name] = [value];
     }
@@ -116,7 +108,7 @@ function matchSteps(steps: Step[], uri: string): Variables | undefined {
     const { lead, name, stops, optional } = steps[step] as Step;
     const row = step * width;
     for (let at = uri.length; at >= 0; at--) {
-      if (name && at < uri.length && !stops?.includes(uri[at] as string)) {
+      if (name && at < uri.length && !stops.includes(uri[at] as string)) {
         valueEnd[row + at] = valueEnd[row + at + 1] || (restMatches(step, at + 1) ? at + 1 : 0);
       }
       const after = at + lead.length;
@@ -130,8 +122,14 @@ function matchSteps(steps: Step[], uri: string): Variables | undefined {
   let at = 0;
   steps.forEach(({ lead, name, separator }, step) => {
     const start = at + lead.length;
-    const end = name ? uri.startsWith(lead, at) && valueEnd[step * width + start] : start;
+    let end: number = name ? (uri.startsWith(lead, at) && valueEnd[step * width + start]) || 0 : start;
     if (!end) return;
+    // In "{name}{.ext}" the name could hold it all, but the optional step after it gets its share.
+    for (let later = step + 1; name && !separator && steps[later]?.optional; later++) {
+      const laterLead = (steps[later] as Step).lead;
+      const split = uri.lastIndexOf(laterLead, end - 1);
+      if (split > start && valueEnd[later * width + split + laterLead.length]) end = split;
+    }
     const value = uri.slice(start, end);
     if (name) variables[name] = separator ? value.split(separator).map(decode) : decode(value);
     at = end;

@@ -62,12 +62,12 @@ export function jsonSchema<Value = JsonObject>(schema: JsonObject, options: Json
       throw new TypeError(`The $ref ${subschema.$ref} does not point into the schema itself.`);
     }
   }
-  const describe = (): JsonObject => (options.verbatim ? schema : current);
+  const describe = (): JsonObject => (options.verbatim ? schema : toDraft2020(schema));
   return {
     "~standard": {
       vendor: "barewire",
       version: 1,
-      verbatim: true,
+      verbatim: options.verbatim,
       jsonSchema: { input: describe, output: describe },
       validate(value) {
         const { valid, errors } = validate(complete(value ?? null, current, null), current, "2020-12", lookup, false);

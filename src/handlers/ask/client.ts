@@ -26,6 +26,19 @@ function samplingNeeds({ tools, toolChoice, messages }: SamplingRequest): Abilit
   return tools || toolChoice || usesTools ? "sampleWithTools" : "sample";
 }
 
+/** 2025-11-25 client/sampling: each tool use is answered by the next message, which holds nothing else. */
+function checkToolBalance({ messages }: SamplingRequest): void {
+  let uses: unknown[] = [];
+  for (const { content } of [...messages, { content: [] }]) {
+    const blocks = [content].flat() as JsonObject[];
+    const results = blocks.map(({ toolUseId }) => toolUseId);
+    if ((uses.length || results.some(Boolean)) && JSON.stringify(uses.sort()) !== JSON.stringify(results.sort())) {
+      throw new TypeError("Each tool_use needs its tool_result in the next message, and nothing else may be there.");
+    }
+    uses = blocks.filter(({ type }) => type === "tool_use").map(({ id }) => id);
+  }
+}
+
 export interface Questioner {
   client: Client;
   /** Puts a ready-made form, and gives its content unchecked. */
@@ -68,6 +81,7 @@ export function createQuestioner(call: Call, obtain: Obtain): Questioner {
       return checked.value as Answer;
     },
     async url(key, message, url) {
+      if (!/^https?:\/\/\S+$/i.test(url)) throw new TypeError(`The question ${key} needs an http or https URL.`);
       const elicitationId = revision.has("elicitationId") ? uniqueId() : undefined;
       await elicit(key, "url", { mode: "url", message, url, elicitationId });
     },
@@ -79,6 +93,7 @@ export function createQuestioner(call: Call, obtain: Obtain): Questioner {
           : content.type !== "audio" || revision.has("audio");
         if (!known) throw cannot("sampling with this content");
       }
+      checkToolBalance(request);
       const answer = await put(key, samplingNeeds(request), "sampling/createMessage", request);
       if (typeof answer.model !== "string" || !answer.role || ![answer.content].flat().every(isContent)) {
         throw invalidParams(`The answer to ${key} needs a role, a model and content.`);

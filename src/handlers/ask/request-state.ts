@@ -6,6 +6,8 @@ import type { Call } from "../call.ts";
 
 export interface RequestState {
   expires: number;
+  /** The words of each question that was put. An answer counts only while they stay the same. */
+  asked: JsonObject;
   answers: JsonObject;
   /** The confirmation that was put to the user. */
   ticket?: Ticket;
@@ -15,8 +17,6 @@ export interface Ticket {
   id: string;
   /** The store that will remember its use. */
   store: string;
-  /** A yes counts only for the words, and the answers, that it was given to. */
-  subject: string;
 }
 
 /** A client may reorder the keys of the arguments between rounds. */
@@ -37,9 +37,8 @@ function equal(expected: string, given: string): boolean {
   return difference === 0;
 }
 
-export async function sealState(call: Call, answers: JsonObject, ticket: Ticket | undefined): Promise<string> {
-  const state: RequestState = { expires: Date.now() + call.engine.answerTimeoutMs, answers, ticket };
-  const payload = JSON.stringify(state);
+export async function sealState(call: Call, state: Omit<RequestState, "expires">): Promise<string> {
+  const payload = JSON.stringify({ expires: Date.now() + call.engine.answerTimeoutMs, ...state });
   return `${payload} ${await signature(call, payload)}`;
 }
 

@@ -15,6 +15,7 @@ export class Round {
   readonly #responses: JsonObject;
   // Keys are the author's, and may be any text.
   readonly #answers: JsonObject = Object.create(null);
+  readonly #asked: JsonObject = Object.create(null);
   readonly #questions: JsonObject = Object.create(null);
   #ticket: Ticket | undefined;
   #end!: () => void;
@@ -42,14 +43,15 @@ export class Round {
     }).then(async () => ({
       resultType: "input_required",
       inputRequests: this.#questions,
-      requestState: await sealState(call, this.#answers, this.#ticket),
+      requestState: await sealState(call, { asked: this.#asked, answers: this.#answers, ticket: this.#ticket }),
     }));
   }
 
   obtain(key: string, question: Question): Promise<unknown> {
-    if (this.#responses[key] === undefined) return this.#ask(key, question);
-    this.#answers[key] = this.#responses[key];
-    return Promise.resolve(this.#answers[key]);
+    const answer = this.#answerTo(key, question);
+    if (answer === undefined) return this.#ask(key, question);
+    this.#answers[key] = answer;
+    return Promise.resolve(answer);
   }
 
   /** An answer counts only with the ticket that came with the question, and only once. */
@@ -61,11 +63,10 @@ export class Round {
       storeId = uniqueId();
       await store.set("store-id", storeId, STORE_ID_TTL_MS);
     }
-    const subject = JSON.stringify([question.params.message, Object.keys(this.#answers).sort()]);
     const ticket = this.#state?.ticket;
-    const answer = this.#responses[key];
-    if (answer === undefined || ticket?.store !== storeId || ticket.subject !== subject) {
-      this.#ticket = { id: uniqueId(), store: storeId, subject };
+    const answer = this.#answerTo(key, question);
+    if (answer === undefined || ticket?.store !== storeId) {
+      this.#ticket = { id: uniqueId(), store: storeId };
       return this.#ask(key, question);
     }
     // Kept for twice the state's life, in case the clocks of two replicas differ.
@@ -73,6 +74,11 @@ export class Round {
       throw new ToolError("This confirmation has been used, and the call was not run again.");
     }
     return answer;
+  }
+
+  #answerTo(key: string, { method, params }: Question): unknown {
+    this.#asked[key] = params.message ?? method;
+    return !this.#state || this.#state.asked[key] === this.#asked[key] ? this.#responses[key] : undefined;
   }
 
   #ask(key: string, question: Question): Promise<never> {
