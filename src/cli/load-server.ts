@@ -13,10 +13,27 @@ async function importModule(path: string): Promise<Exports> {
   return createJiti(path, { fsCache }).import(path);
 }
 
-/** The message, and the innermost place in the author's own files. */
-function describeFailure(error: unknown): string {
+/** A file and a line, as the end of a stack frame or as a line of their own. */
+const PLACE = /(?:^(?: +at (?:async )?)?| \()((?:file:\/\/|[A-Z]:\\|\/).*?:\d+)(?::\d+)?\)?\r?$/gm;
+
+/** The innermost place in the author's own files. */
+function placeIn(stack: string): string | undefined {
+  const ownFolder = fileURLToPath(new URL(".", import.meta.url));
+  return [...stack.matchAll(PLACE)]
+    .map(([, place = ""]) => (place.startsWith("file:") ? fileURLToPath(place) : place))
+    .find((place) => !place.startsWith(ownFolder) && !place.includes("node_modules"));
+}
+
+async function describeFailure(error: unknown, path: string): Promise<string> {
   if (!(error instanceof Error)) return String(error);
-  return error.message.trim();
+  const message = error.message.split("\nRequire stack:")[0]?.trim() ?? "";
+  let place = placeIn(error.stack?.replace(error.message, "") ?? "");
+  // Node tells where a module's syntax is wrong only when it prints the error itself.
+  if (!place && error instanceof SyntaxError) {
+    const { spawnSync } = await import("node:child_process");
+    place = placeIn(spawnSync(process.execPath, ["--check", path], { encoding: "utf8" }).stderr);
+  }
+  return place ? `${message} (${place})` : message;
 }
 
 const isServer = (value: unknown): value is Server => ENGINE in Object(value);
@@ -25,9 +42,13 @@ const isServer = (value: unknown): value is Server => ENGINE in Object(value);
 export async function loadServer(file: string): Promise<Server> {
   if (!existsSync(file)) throw new Error(`There is no file ${file} in ${process.cwd()}.`);
   if (statSync(file).isDirectory()) throw new Error(`${file} is a folder. Name the module in it.`);
-  const exports = await importModule(realpathSync(file)).catch((error) => {
-    throw new Error(`Cannot load ${file}. ${describeFailure(error)}`);
+  const path = realpathSync(file);
+  const exports = await importModule(path).catch(async (error) => {
+    throw new Error(`Cannot load ${file}. ${await describeFailure(error, path)}`);
   });
+  // Every request would be answered twice.
+  if (process.stdin.listenerCount("data") > 0)
+    throw new Error(`${file} serves stdio itself. Start it with node, or export the server in place of serveStdio.`);
   // A module compiled to CommonJS has its default export one level down.
   const server = [exports.default, (exports.default as Exports | undefined)?.default].find(isServer);
   if (!server) throw new Error(`${file} must export a server from createServer. End it with: export default server;`);

@@ -5,7 +5,10 @@ import { type Command, columns, runCommand, suggestion } from "./command.ts";
 // Loaded on demand, so that no command pays for another's imports.
 const commands: Record<string, { summary: string; load: () => Promise<{ default: unknown }> }> = {
   sqlite: { summary: "Serve a SQLite file, read-only", load: () => import("./sqlite.ts") },
+  init: { summary: "Start a new server project", load: () => import("./init.ts") },
   run: { summary: "Serve the default export of a module", load: () => import("./run.ts") },
+  call: { summary: "List and use any server's tools, resources and prompts", load: () => import("./call.ts") },
+  install: { summary: "Add a server to a client's settings", load: () => import("./install.ts") },
   record: { summary: "Write down a session between a client and a server", load: () => import("./record.ts") },
   replay: { summary: "Play recorded sessions against a server", load: () => import("./replay.ts") },
   mock: { summary: "Serve a recorded session", load: () => import("./mock.ts") },
@@ -14,10 +17,11 @@ const commands: Record<string, { summary: string; load: () => Promise<{ default:
 };
 
 async function main([name, ...argv]: string[]): Promise<number | undefined> {
-  if (name === "--version") {
+  if (name === "--version" || name === "-v") {
     console.log(version);
     return 0;
   }
+  if (name === "help" && argv[0]) return main([argv[0], "--help"]);
   if (name === undefined || ["--help", "-h", "help"].includes(name)) {
     const list = columns(Object.entries(commands).map(([command, { summary }]) => [command, summary]));
     console.log(`Usage: barewire COMMAND [options]\n\n${list}\n\nEach command has --help. Example:`);

@@ -1,0 +1,149 @@
+import type { JsonObject } from "../protocol/types.ts";
+import { Client, type ListKind, type RequestOptions } from "../replay/client/client.ts";
+import { RpcError } from "../replay/client/errors.ts";
+import { at, stringAt } from "../replay/message.ts";
+import { describeEvent } from "../replay/report/describe.ts";
+import { finishesWithin } from "../replay/wait.ts";
+import { didYouMean } from "../support/nearest.ts";
+import { safeLine, safeText } from "../support/terminal.ts";
+import { promptSchema, readArguments } from "./call/arguments.ts";
+import { showLists } from "./call/lists.ts";
+import { Questions } from "./call/questions.ts";
+import { showPrompt, showResource, showToolResult } from "./call/results.ts";
+import { Status } from "./call/status.ts";
+import { defineCommand } from "./command.ts";
+import { readTarget, targetFlags } from "./target.ts";
+
+/** A result, and how to put it for a person. */
+type Outcome = [result: JsonObject, show: (result: JsonObject) => string];
+
+const LISTS = new Map<string, ListKind[]>([
+  ["list", ["tools", "resources", "resourceTemplates", "prompts"]],
+  ["tools", ["tools"]],
+  ["resources", ["resources", "resourceTemplates"]],
+  ["prompts", ["prompts"]],
+]);
+const METHOD_NOT_FOUND = -32601;
+
+async function listOffered(client: Client, kind: ListKind): Promise<JsonObject[]> {
+  if (!at(client.greeting, "capabilities", kind === "resourceTemplates" ? "resources" : kind)) return [];
+  return client.list(kind).catch((error) => {
+    // Many servers with resources have no method for templates.
+    if (kind === "resourceTemplates" && error instanceof RpcError && error.code === METHOD_NOT_FOUND) return [];
+    throw error;
+  });
+}
+
+async function listAll(client: Client, kinds: ListKind[] = []): Promise<Outcome> {
+  const lists: JsonObject = {};
+  for (const kind of kinds) lists[kind] = await listOffered(client, kind);
+  return [lists, showLists];
+}
+
+async function perform(client: Client, words: string[], isPrompt: boolean, options: RequestOptions): Promise<Outcome> {
+  const [name, ...pairs] = words;
+  if (name === undefined) return listAll(client, LISTS.get(isPrompt ? "prompts" : "list"));
+  const named = (entry: JsonObject): boolean => entry.name === name;
+  const tools = isPrompt ? [] : await listOffered(client, "tools");
+  const tool = tools.find(named);
+  if (tool) return [await client.callTool(name, readArguments(pairs, tool.inputSchema), options), showToolResult];
+  const prompts = await listOffered(client, "prompts");
+  const prompt = prompts.find(named);
+  if (prompt) {
+    const args = readArguments(pairs, promptSchema(prompt)) as Record<string, string>;
+    return [await client.getPrompt(name, args, options), showPrompt];
+  }
+  if (/^[a-z][a-z\d+.-]*:/i.test(name)) {
+    if (pairs.length > 0) throw new Error("A resource takes no arguments. Put the values in its URI.");
+    return [await client.readResource(name, options), showResource];
+  }
+  if (LISTS.has(name) && pairs.length === 0) return listAll(client, LISTS.get(name));
+  const known = [...tools, ...prompts].map((entry) => String(entry.name));
+  const kinds = isPrompt ? "prompt" : "tool or prompt";
+  throw new Error(
+    `The server has no ${kinds} named ${name}.${didYouMean(name, known) || " Give no name to list them."}`,
+  );
+}
+
+function logLine({ method, params }: JsonObject): string | undefined {
+  if (method !== "notifications/message") return undefined;
+  return `[${stringAt(params, "level")}] ${stringAt(params, "data") ?? JSON.stringify(at(params, "data"))}\n`;
+}
+
+export default defineCommand({
+  usage: "call [NAME [ARGUMENT=VALUE…] | URI] [options] (-- COMMAND… | --url URL)",
+  description:
+    "Calls a tool, gets a prompt or reads a resource on any MCP server. With no name, it lists them.\n" +
+    "Values are typed by the tool's schema. The result goes to stdout; logs, progress and questions to stderr.\n" +
+    "Exit status: 0 it worked, 1 the server answered with an error, 2 the call could not be made.",
+  example: "barewire call add a=1 b=2 -- barewire run server.ts",
+  flags: {
+    ...targetFlags,
+    timeout: { value: "SECONDS", help: "How long to wait for a reply, or for more progress (default 60)" },
+    prompt: { help: "NAME is a prompt, even if a tool has the same name" },
+    revision: { value: "REVISION", help: "Speak this revision, or modern or legacy (default: the server's newest)" },
+    json: { help: "Print the result as JSON" },
+    wire: { help: "Also print every message, on stderr" },
+  },
+  async run({ flags, positionals, command }) {
+    const status = new Status(process.stderr);
+    const questions = new Questions(status);
+    // A server that fails to start has its last words in the error, so they are held back until it has answered.
+    let early: string | undefined = "";
+    const onStderr = (text: string): void => {
+      if (early === undefined) note(text);
+      else early += text;
+    };
+    const invocation = { flags: { timeout: "60", ...flags }, command };
+    const { target, timeoutMs, secrets } = await readTarget(invocation, { onStderr });
+    const note = (text = ""): void => status.note(safeText(secrets.hide(text)));
+    const interrupt = new AbortController();
+    let client: Client | undefined;
+    try {
+      client = await Client.connect(target, {
+        timeoutMs,
+        revision: flags.revision,
+        logLevel: "info",
+        capabilities: { extensions: { "io.modelcontextprotocol/tasks": {} } },
+        elicit: (params) => questions.ask(params),
+        onNotification: (notification) => note(logLine(notification)),
+        onEvent: (event) => flags.wire && note(`${safeLine(secrets.hide(describeEvent(event, Infinity)))}\n`),
+      });
+      note(early);
+      early = undefined;
+      const outcome = perform(client, positionals, flags.prompt ?? false, {
+        signal: interrupt.signal,
+        onProgress: (progress) => status.progress(progress),
+        onTask: (task) => status.task(task),
+      });
+      process.once("SIGINT", async () => {
+        interrupt.abort();
+        await finishesWithin(
+          outcome.catch(() => {}),
+          1000,
+        );
+        await client?.close();
+        process.exit(130);
+      });
+      const [result, show] = await outcome;
+      status.clear();
+      const text = flags.json ? JSON.stringify(result, null, 2) : show(result);
+      const failed = result.isError === true;
+      if (failed && !flags.json) note(`${text}\n`);
+      else console.log(safeText(text));
+      return failed ? 1 : 0;
+    } catch (error) {
+      status.clear();
+      // The handler above ends the process.
+      if (interrupt.signal.aborted) return undefined;
+      if (!(error instanceof RpcError) || !client) throw new Error(safeText(secrets.hide((error as Error).message)));
+      const { code, message, data } = error;
+      if (flags.json) console.log(safeText(JSON.stringify({ error: { code, message, data } }, null, 2)));
+      else note(`Error ${code}: ${message}\n`);
+      return 1;
+    } finally {
+      questions.close();
+      if (!interrupt.signal.aborted) await client?.close();
+    }
+  },
+});

@@ -1,0 +1,32 @@
+import type { JsonObject } from "../../protocol/types.ts";
+import { arrayAt, stringAt } from "../../replay/message.ts";
+import { safeLine } from "../../support/terminal.ts";
+import { describeValue, promptSchema, propertiesOf } from "./arguments.ts";
+
+/** The entry as it would be typed. */
+function signature(name: unknown, schema: unknown): string {
+  const required = arrayAt(schema, "required");
+  const pairs = [...propertiesOf(schema)].map(([key, property]) => {
+    const pair = `${key}=${describeValue(property, schema)}`;
+    return required.includes(key) ? pair : `[${pair}]`;
+  });
+  return [name, ...pairs].join(" ");
+}
+
+const SECTIONS: [kind: string, title: string, headline: (entry: JsonObject) => unknown][] = [
+  ["tools", "Tools", (tool) => signature(tool.name, tool.inputSchema)],
+  ["resources", "Resources", ({ uri }) => uri],
+  ["resourceTemplates", "Resource templates", ({ uriTemplate }) => uriTemplate],
+  ["prompts", "Prompts", (prompt) => signature(prompt.name, promptSchema(prompt))],
+];
+
+export function showLists(lists: JsonObject): string {
+  const sections = SECTIONS.filter(([kind]) => arrayAt(lists, kind).length > 0).map(([kind, title, headline]) => {
+    const entries = (lists[kind] as JsonObject[]).map((entry) => {
+      const description = stringAt(entry, "description")?.trim().replace(/^/gm, "      ");
+      return `  ${safeLine(String(headline(entry)))}${description ? `\n${description}` : ""}`;
+    });
+    return [title, ...entries].join("\n");
+  });
+  return sections.join("\n\n") || "The server lists none.";
+}

@@ -1,0 +1,61 @@
+// Results as a person reads them. They come from any server, so nothing about their shape is assumed.
+import { isDeepStrictEqual } from "node:util";
+import type { JsonObject } from "../../protocol/types.ts";
+import { arrayAt, at, isObject, stringAt } from "../../replay/message.ts";
+import { parseJson } from "../../replay/wire.ts";
+import { cellText, tableOf } from "./table.ts";
+
+function showFields(fields: JsonObject): string[] {
+  return Object.entries(fields).map(([key, value]) => {
+    const block = typeof value === "string" && value.includes("\n") ? value : tableOf(value);
+    if (block) return `${cellText(key)}:\n${block.replace(/^/gm, "  ")}`;
+    const isList = Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === "string");
+    const text = isList ? value.map((item) => `\n  - ${cellText(item)}`).join("") : ` ${cellText(value)}`;
+    return `${cellText(key)}:${text}`;
+  });
+}
+
+function showData(data: unknown): string {
+  const table = tableOf(data);
+  if (!isObject(data)) return table ?? JSON.stringify(data, null, 2);
+  if (!table) return showFields(data).join("\n") || "{}";
+  const { columns: _, rows: __, ...rest } = data;
+  if (rest.truncated === false) delete rest.truncated;
+  return [table, ...showFields(rest)].join("\n");
+}
+
+function showText(text: string): string {
+  // Parsing would round a long number.
+  const data = /\d{16}/.test(text) ? undefined : parseJson(text);
+  return tableOf(data) ? showData(data) : text;
+}
+
+/** A content block, or a resource's contents. */
+function showBlock(block: unknown): string {
+  if (at(block, "type") === "resource")
+    return `[${stringAt(block, "resource", "uri")}]\n${showBlock(at(block, "resource"))}`;
+  const text = stringAt(block, "text");
+  if (text !== undefined) return showText(text);
+  const base64 = stringAt(block, "data") ?? stringAt(block, "blob");
+  if (base64 !== undefined)
+    return `[${stringAt(block, "mimeType") ?? "binary"}, ${Buffer.byteLength(base64, "base64")} bytes; --json has them]`;
+  return at(block, "type") === "resource_link" ? `[link to ${stringAt(block, "uri")}]` : JSON.stringify(block);
+}
+
+export function showToolResult(result: JsonObject): string {
+  const { structuredContent: data } = result;
+  const blocks = arrayAt(result, "content");
+  if (data === undefined) return blocks.map(showBlock).join("\n");
+  const others = blocks.filter((block) => !isDeepStrictEqual(parseJson(stringAt(block, "text") ?? ""), data));
+  return [showData(data), ...others.map(showBlock)].join("\n");
+}
+
+export function showResource(result: JsonObject): string {
+  return arrayAt(result, "contents").map(showBlock).join("\n");
+}
+
+export function showPrompt(result: JsonObject): string {
+  return arrayAt(result, "messages")
+    .map((message) => `${stringAt(message, "role")}: ${showBlock(at(message, "content"))}`)
+    .join("\n\n");
+}

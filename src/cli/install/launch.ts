@@ -1,0 +1,107 @@
+// A client starts a server from a folder of its own choosing, often without the shell's PATH.
+import { closeSync, existsSync, openSync, readSync, realpathSync } from "node:fs";
+import { delimiter, dirname, join, parse, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import which from "which";
+
+export interface Launch {
+  command: string;
+  args: string[];
+  env?: Record<string, string>;
+}
+
+const NODE_LAUNCHERS = /^(npx|npm|pnpm|pnpx|yarn)$/;
+const SERVED_FILE = /^[^-].*\.([cm]?[jt]s|db|sqlite3?|ya?ml)$/i;
+const UNTELLING_NAME = /^(server|index|main|app|cli|mcp|config|src|dist|build|lib|bin|)$/i;
+
+const programName = (program: string): string => parse(program).name.toLowerCase();
+const isFlag = (argument: string): boolean => argument.startsWith("-");
+
+function localBin(name: string, folder = process.cwd()): string | undefined {
+  const found = which.sync(join(folder, "node_modules", ".bin", name), { nothrow: true });
+  return found ?? (dirname(folder) === folder ? undefined : localBin(name, dirname(folder)));
+}
+
+/** From any other folder, npx would fetch a package of that name instead of running this project's. */
+function withoutNpx(words: string[]): string[] {
+  if (programName(words[0] ?? "") !== "npx") return words;
+  const [name = "", ...args] = words.slice(words.findIndex((word, index) => index > 0 && !/^(-y|--yes)$/.test(word)));
+  const program = name === "barewire" ? name : /^\w[\w.-]*$/.test(name) && localBin(name);
+  return program ? [program, ...args] : words;
+}
+
+function isNodeScript(file: string): boolean {
+  const head = Buffer.alloc(64);
+  const descriptor = openSync(file, "r");
+  readSync(descriptor, head);
+  closeSync(descriptor);
+  return /^#!\S*env +node *\r?\n/.test(head.toString("latin1"));
+}
+
+/** The executable, and the arguments that come before the user's. */
+function locate(program: string): [string, ...string[]] {
+  if (/^node(\.exe)?$/i.test(program)) return [process.execPath];
+  if (program === "barewire") return [process.execPath, fileURLToPath(new URL("cli.js", import.meta.url))];
+  const found = which.sync(program, { nothrow: true });
+  if (!found) throw new Error(`Cannot find the command ${program}. Give its path, or start with node for a script.`);
+  // On Windows npm and npx are batch files, which not every client can start.
+  const npmScript = join(dirname(found), "node_modules", "npm", "bin", `${programName(found)}-cli.js`);
+  if (existsSync(npmScript)) return [process.execPath, npmScript];
+  // Links are otherwise kept: a Python virtual environment is known by the link's own path.
+  return isNodeScript(found) ? [process.execPath, realpathSync(found)] : [resolve(found)];
+}
+
+function absolute(text: string): string {
+  return /^\.\.?([\\/]|$)/.test(text) || (text !== "" && existsSync(text)) ? resolve(text) : text;
+}
+
+function absoluteArguments(program: string, args: string[]): string[] {
+  // Their arguments name images, and paths inside a container.
+  if (program === "docker" || program === "podman") return args;
+  const first = args.findIndex((argument) => !isFlag(argument));
+  return args.map((argument, index) => {
+    const [, flag = "", value = argument] = /^(--[\w-]+=)(.*)$/s.exec(argument) ?? [];
+    const owner = flag.slice(0, -1) || args[index - 1];
+    // The log need not exist yet.
+    if (program === "barewire" && owner === "--audit") return flag + resolve(value);
+    if ((program === "barewire" || program === "node") && SERVED_FILE.test(value) && !existsSync(value))
+      if (index <= first + (program === "barewire" ? 2 : 0)) throw new Error(`There is no file ${resolve(value)}.`);
+    // A subcommand, a package or a script's name may match a folder by chance.
+    const isWord = /^[\w-]+$/.test(argument) && (program === "npm" || (index === first && program !== "node"));
+    return isWord || owner === "-m" || isFlag(value) ? argument : flag + absolute(value);
+  });
+}
+
+/** The same command, made to work from any folder and with any PATH. */
+export function launchOf(words: string[], variables: Record<string, string>): Launch {
+  const [program = "", ...args] = withoutNpx(words);
+  const name = programName(program);
+  const [command, ...leading] = locate(program);
+  // Without --silent, npm prints the script's name on stdout.
+  if (name === "npm") leading.push("--prefix", process.cwd(), "--silent");
+  const env: Record<string, string> = {};
+  // What these start looks for node on the PATH.
+  if (NODE_LAUNCHERS.test(name) && process.platform !== "win32")
+    env.PATH = [...new Set([dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"])].join(delimiter);
+  for (const [key, value] of Object.entries(variables)) env[key] = /[./\\]/.test(value) ? absolute(value) : value;
+  return {
+    command,
+    args: [...leading, ...absoluteArguments(name, args)],
+    ...(Object.keys(env).length > 0 && { env }),
+  };
+}
+
+/** `shop` for shop.db, `weather` for weather/src/server.ts, and otherwise the package or the program. */
+export function nameOf(words: string[]): string {
+  const [program = "", ...args] = withoutNpx(words);
+  const name = programName(program);
+  const operands = args.filter((argument, index) => !isFlag(argument) && args[index - 1] !== "--audit");
+  const file = name === "npm" ? "." : operands.find((operand) => parse(operand).ext && existsSync(operand));
+  let chosen = name;
+  if (/^(npx|pnpx|bunx|uvx)$/.test(name)) chosen = parse(operands[0]?.replace(/(?<=.)@.*/, "") ?? name).base;
+  else if (file) {
+    const { dir, name: stem } = parse(resolve(file));
+    chosen = [...dir.split(sep), stem].findLast((part) => !UNTELLING_NAME.test(part)) ?? name;
+  }
+  return chosen.replace(/[^\w-]+/g, "-").replace(/^[-_]+|-+$/g, "") || "server";
+}
