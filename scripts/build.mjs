@@ -11,6 +11,7 @@ const entryPoints = {
   node: "src/transport/node/index.ts",
   ws: "src/transport/ws.ts",
   tasks: "src/tasks/index.ts",
+  guards: "src/guards/index.ts",
   "json-schema": "src/schemas/json-schema.ts",
   zod3: "src/schemas/zod3.ts",
   sqlite: "src/sqlite/index.ts",

@@ -1,0 +1,129 @@
+import type { Caller, Server } from "../../handlers/api.ts";
+import type { Call } from "../../handlers/call.ts";
+import { engineOf } from "../../handlers/engine.ts";
+import { attempt } from "../../handlers/maybe.ts";
+import { INTERNAL_ERROR, OVERLOADED, RpcError } from "../../protocol/errors.ts";
+import { toJson } from "../../protocol/json.ts";
+import type { JsonObject } from "../../protocol/types.ts";
+import { install, retryLater } from "../shared.ts";
+import { fileSink } from "./file.ts";
+import { type AuditSink, Journal, RETRY_MS } from "./journal.ts";
+import { describe, safeText } from "./summary.ts";
+
+export type AuditOptions = { file: string } | { sink: AuditSink };
+
+/** One line of the log. Within a version, members are only ever added. */
+export interface AuditLine {
+  v: 1;
+  /** When the call arrived. */
+  time: string;
+  caller: string | null;
+  method: string | null;
+  name?: string;
+  arguments?: unknown;
+  outcome: "ok" | "input_required" | "error" | "refused" | "timeout" | "cancelled";
+  /** The JSON-RPC error code, or the HTTP status of a request that was turned away unread. */
+  code?: number;
+  durationMs: number;
+  traceId: string | null;
+  /** How many refusals this line stands for, when there were too many to keep while the log was down. */
+  count?: number;
+}
+
+export interface AuditLog {
+  /** False while calls are being refused because the log cannot be written. */
+  readonly writable: boolean;
+}
+
+let lastMs = 0;
+let lastTime = "";
+
+/** Formatting a date costs as much as the rest of a line, and under load many calls share a millisecond. */
+function now(): string {
+  if (lastMs !== Date.now()) {
+    lastMs = Date.now();
+    lastTime = new Date(lastMs).toISOString();
+  }
+  return lastTime;
+}
+
+function traceIdIn(traceparent: unknown): string | null {
+  return (typeof traceparent === "string" && /^[\da-f]{2}-([\da-f]{32})-/.exec(traceparent)?.[1]) || null;
+}
+
+function outcomeOfError(error: unknown): AuditLine["outcome"] {
+  if ((error as Error | undefined)?.name === "TimeoutError") return "timeout";
+  return error instanceof RpcError && error.code !== INTERNAL_ERROR ? "refused" : "error";
+}
+
+function outcomeOfResult({ isError, resultType }: JsonObject): AuditLine["outcome"] {
+  if (isError === true) return "error";
+  return resultType === "input_required" ? resultType : "ok";
+}
+
+/** Writes a JSON line for each request. A reply leaves only once its line is written. */
+export function audit(server: Server, options: AuditOptions): AuditLog {
+  const engine = engineOf(server);
+  const sink = "sink" in options ? options.sink : fileSink(options.file);
+  if (typeof sink !== "function") throw new TypeError("audit needs a file, or a sink that is a function.");
+
+  /** Made before the handler runs, which could change the arguments. It reads as a refusal until told otherwise. */
+  function begin(caller?: Caller, method?: string, params: JsonObject = {}, traceparent?: unknown): AuditLine {
+    const about = describe(engine, method ?? "", params);
+    return {
+      v: 1,
+      time: now(),
+      caller: caller?.id ?? null,
+      method: method === undefined ? null : safeText(method),
+      name: about.name,
+      arguments: about.arguments,
+      outcome: "refused",
+      code: undefined,
+      durationMs: 0,
+      traceId: traceIdIn(traceparent),
+    };
+  }
+
+  const describeGap = (count: number): string => toJson({ ...begin(), code: OVERLOADED, count });
+  const journal = new Journal(sink, (error) => engine.report(error), describeGap);
+  server.onClose(() => journal.close());
+
+  install(engine, "audit", (call: Call, next) => {
+    const line = begin(call.caller, call.method, call.params, call.trace.traceparent);
+    if (!journal.writable) {
+      journal.addRefusal(toJson({ ...line, code: OVERLOADED }));
+      throw retryLater(503, "The audit log cannot be written, so the call was not run.", RETRY_MS);
+    }
+    const started = performance.now();
+    let written: Promise<boolean> | undefined;
+    const record = (outcome: AuditLine["outcome"], error?: unknown): Promise<boolean> => {
+      if (written) return written;
+      line.outcome = outcome;
+      if (error instanceof RpcError) line.code = error.code;
+      line.durationMs = Math.round((performance.now() - started) * 10) / 10;
+      written = journal.add(toJson(line));
+      return written;
+    };
+    return new Promise((resolve, reject) => {
+      attempt(
+        next,
+        (result) =>
+          record(outcomeOfResult(Object(result))).then((done) => (done ? resolve(result) : reject(withheld()))),
+        (error) => record(outcomeOfError(error), error).then(() => reject(error)),
+      );
+      // A handler that ignores its signal may never return.
+      if (!written) call.onAbort(() => record(call.signal.reason?.name === "TimeoutError" ? "timeout" : "cancelled"));
+    });
+  });
+
+  return {
+    get writable() {
+      return journal.writable;
+    },
+  };
+}
+
+function withheld(): RpcError {
+  const message = "The call ran, but its result is withheld, as the audit log cannot be written.";
+  return new RpcError(INTERNAL_ERROR, `${message} Check what it did before repeating it.`);
+}
