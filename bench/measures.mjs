@@ -1,0 +1,82 @@
+// The ways to measure. Each gives `open(server, options)`, whose `sample(ms)` gives one or two figures.
+// `work(client)` gives a function that does the job once, and throws if the answer is wrong.
+import { startServer } from "./load/client.mjs";
+
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export function expect(actual, expected) {
+  if (actual !== expected)
+    throw new Error(`Expected ${String(expected).slice(0, 80)}, got ${String(actual).slice(0, 80)}`);
+}
+
+/** One server lasts through all the rounds, so that its code stays compiled. */
+function onWarmServer(setup, work, sample) {
+  return async (server, { nodeFlags }) => {
+    const client = await startServer(server, setup, nodeFlags);
+    const job = await client.watch(work(client));
+    return { sample: (ms) => client.watch(sample(client, job, ms)).finally(client.rest), close: client.close };
+  };
+}
+
+/** Keeps `lanes` jobs in flight. Gives jobs a second by the clock, and jobs per second of the server's CPU. */
+export function rate(
+  setup,
+  work,
+  { lanes = setup.transport === "stdio" || setup.transport === "ws" ? 512 : 32, byCpu } = {},
+) {
+  return {
+    unit: byCpu ? "per CPU second (per second)" : "per second (per CPU second)",
+    higherIsBetter: true,
+    open: onWarmServer(setup, work, async (client, job, ms) => {
+      const before = await client.usage();
+      const start = performance.now();
+      let done = 0;
+      let going = true;
+      setTimeout(() => {
+        going = false;
+      }, ms);
+      const lane = async () => {
+        for (; going; done++) await job();
+      };
+      await Promise.all(Array.from({ length: lanes }, lane));
+      const byClock = done / ((performance.now() - start) / 1000);
+      const figures = [byClock, done / ((await client.usage()).cpuSeconds - before.cpuSeconds)];
+      return byCpu ? figures.reverse() : figures;
+    }),
+  };
+}
+
+/** One job at a time, timed until its last byte arrives: checking the answer is not the server's work. */
+export function roundTrip(setup, work, unit) {
+  return {
+    unit,
+    open: onWarmServer(setup, work, async (client, job, ms) => {
+      const times = [];
+      for (const end = performance.now() + ms; performance.now() < end; ) {
+        const start = performance.now();
+        await job();
+        times.push(client.receivedAt - start);
+      }
+      return [median(times) * (unit === "µs" ? 1000 : 1)];
+    }),
+  };
+}
+
+/** For what is taken afresh each time. */
+export function repeated(unit, take) {
+  return { unit, cold: true, open: (server, options) => ({ sample: () => take(server, options), close() {} }) };
+}
+
+/** Starts a server, does the job once, and reads one figure. */
+export function afterStart(setup, work, unit, read) {
+  return repeated(unit, async (server, { nodeFlags }) => {
+    const start = performance.now();
+    const client = await startServer(server, setup, nodeFlags);
+    try {
+      await client.watch(work(client)());
+      return [await read(client, start)];
+    } finally {
+      await client.close();
+    }
+  });
+}
