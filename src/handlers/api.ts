@@ -68,6 +68,8 @@ export interface Caller {
   readonly id: string;
   readonly scopes: readonly string[] | "all";
   readonly claims?: Readonly<JsonObject>;
+  /** When the credential expires, in milliseconds since 1970. Subscriptions and sockets end then. */
+  readonly expiresAt?: number;
 }
 
 /** One request, as handlers and middleware see it. Its members can be destructured. */

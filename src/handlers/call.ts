@@ -21,6 +21,9 @@ export class Call implements Context {
   cancelled = false;
   background: Background | undefined;
   onDrain: (() => void) | undefined;
+  /** How many things it waits for that are not the server's work: open questions, and being a task. */
+  waits = 0;
+  onWait: (() => void) | undefined;
   #controller: AbortController | undefined;
   #reason: unknown;
   #onAbort: (() => void)[] | undefined;
@@ -127,7 +130,13 @@ export class Call implements Context {
       this.throwIfCancelled();
       this.finish(encodeResult(this, result));
       this.background = background;
+      this.wait(1);
     };
+  }
+
+  wait(change: 1 | -1): void {
+    this.waits += change;
+    this.onWait?.();
   }
 
   onAbort(listener: () => void): void {

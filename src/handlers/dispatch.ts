@@ -17,7 +17,7 @@ const MAX_IN_FLIGHT = 100_000;
 export function dispatch(engine: Engine, message: Message, channel: Channel): Call | undefined {
   if (message.kind === "request") return start(engine, message, channel);
   if (message.kind === "batch") dispatchBatch(engine, message.messages, channel);
-  else if (message.kind === "invalid") refuse(channel, message.idJson, message.error);
+  else if (message.kind === "invalid") refuse(engine, channel, message, message.error);
   else {
     channel.inFlight.deliver(channel.session.key, message);
     channel.reply();
@@ -25,8 +25,9 @@ export function dispatch(engine: Engine, message: Message, channel: Channel): Ca
   return undefined;
 }
 
-export function refuse(channel: Channel, idJson: string | undefined, error: RpcError): void {
-  channel.reply(errorText(idJson, error, channel.session.revision), error);
+export function refuse(engine: Engine, channel: Channel, message: Message, error: RpcError): void {
+  engine.onRefusal?.(error, channel.caller, message.kind === "request" ? message : undefined);
+  channel.reply(errorText("idJson" in message ? message.idJson : undefined, error, channel.session.revision), error);
 }
 
 function findMethod(engine: Engine, name: string, revision: Revision): Method {
@@ -55,7 +56,7 @@ function start(engine: Engine, request: Request, channel: Channel): Call | undef
     }
     call = new Call(engine, channel, request, revision);
   } catch (error) {
-    refuse(channel, request.idJson, error as RpcError);
+    refuse(engine, channel, request, error as RpcError);
     return undefined;
   }
   attempt(

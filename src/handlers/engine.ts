@@ -1,9 +1,10 @@
+import type { RpcError } from "../protocol/errors.ts";
 import { exceedsBytes, toJson } from "../protocol/json.ts";
-import type { Message } from "../protocol/messages.ts";
+import type { Message, Request } from "../protocol/messages.ts";
 import { SERVER_INFO_KEY } from "../protocol/meta.ts";
 import type { Feature, Revision } from "../protocol/revisions.ts";
 import type { Implementation, JsonObject, MaybePromise } from "../protocol/types.ts";
-import type { Kind, Middleware, Server, ServerOptions } from "./api.ts";
+import type { Caller, Kind, Middleware, Server, ServerOptions } from "./api.ts";
 import type { Call } from "./call.ts";
 import { Changes } from "./changes.ts";
 import type { Channel } from "./channel.ts";
@@ -52,6 +53,8 @@ export class Engine {
   described = false;
   /** Set by a transport whose requests may land in other processes. */
   spread = false;
+  /** Hears of each request that is refused before any middleware could see it. */
+  onRefusal: ((error: RpcError, caller?: Caller, request?: Partial<Request>) => void) | undefined;
   #sign: ServerOptions["sign"];
 
   constructor(options: ServerOptions, methods: Record<string, Method>) {

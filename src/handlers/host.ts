@@ -15,6 +15,11 @@ export function after(delayMs: number, callback: () => void): () => void {
   return () => clearTimeout(timer);
 }
 
+/** Calls back when the caller's credential expires, or when a timer would overflow. Returns the function that cancels. */
+export function atExpiry({ expiresAt }: { expiresAt?: number }, callback: () => void): () => void {
+  return expiresAt ? after(Math.max(0, Math.min(expiresAt - Date.now(), 2 ** 31 - 1)), callback) : () => {};
+}
+
 /** Tells things apart. It is no secret. */
 export function uniqueId(): string {
   return Math.random().toString(36).slice(2) + Math.random().toString(36).slice(2);

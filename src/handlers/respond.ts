@@ -1,5 +1,5 @@
 // From what a method returned or threw, to the text of its reply.
-import { INTERNAL_ERROR, INVALID_PARAMS, RpcError, ToolError } from "../protocol/errors.ts";
+import { INTERNAL_ERROR, INVALID_PARAMS, isRpcError, isToolError, RpcError, ToolError } from "../protocol/errors.ts";
 import { toJson } from "../protocol/json.ts";
 import { errorText, resultText } from "../protocol/messages.ts";
 import { SERVER_INFO_KEY } from "../protocol/meta.ts";
@@ -56,7 +56,7 @@ export function succeed(call: Call, method: Method, result: JsonObject): void {
 }
 
 export function fail(call: Call, thrown: unknown): void {
-  const isExpected = thrown instanceof RpcError || thrown instanceof ToolError;
+  const isExpected = isRpcError(thrown) || isToolError(thrown);
   // After a cancellation, an exception is just how the handler stops.
   if (!call.open && (!call.background || (call.cancelled && !isExpected))) return;
   let error = thrown;
@@ -65,12 +65,12 @@ export function fail(call: Call, thrown: unknown): void {
     error = call.method === "tools/call" && call.open ? new ToolError(message) : new RpcError(INTERNAL_ERROR, message);
   }
   const message = (error as Error).message.slice(0, call.engine.maxResultBytes / 8);
-  if (error instanceof ToolError && call.method === "tools/call") {
+  if (isToolError(error) && call.method === "tools/call") {
     const result = { content: [{ type: "text", text: message }], isError: true };
     call.finish(encodeResult(call, result));
     return;
   }
-  const rpcError = error instanceof RpcError ? error : new RpcError(INVALID_PARAMS, message);
+  const rpcError = isRpcError(error) ? error : new RpcError(INVALID_PARAMS, message);
   attempt(
     () => errorText(call.request.idJson, rpcError, call.revision),
     (text) => call.finish(text, rpcError),

@@ -8,6 +8,7 @@ import type { Call } from "./call.ts";
 import { ANY_RESOURCE, KINDS, methodOf, type Outlet } from "./changes.ts";
 import type { Session } from "./channel.ts";
 import type { Engine, Method } from "./engine.ts";
+import { atExpiry } from "./host.ts";
 import { andThen } from "./maybe.ts";
 import { mayUse } from "./registry.ts";
 import { findResource, matchResource } from "./resources.ts";
@@ -63,8 +64,10 @@ function listen(call: Call): MaybePromise<JsonObject> {
   return new Promise((resolve) => {
     call.onDrain = () => {
       stop();
+      stopTimer();
       resolve(completion);
     };
+    const stopTimer = atExpiry(caller, call.onDrain);
     call.onAbort(call.onDrain);
   });
 }

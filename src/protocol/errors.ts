@@ -13,6 +13,11 @@ export const UNSUPPORTED_VERSION = -32022;
 export const FORBIDDEN = 403;
 export const OVERLOADED = 503;
 
+// Registered by name: `barewire run` guards a server that may come from another copy of this package.
+const KIND: unique symbol = Symbol.for("barewire.error");
+export const isRpcError = (value: unknown): value is RpcError => (value as RpcError | undefined)?.[KIND] === "rpc";
+export const isToolError = (value: unknown): value is ToolError => (value as ToolError | undefined)?.[KIND] === "tool";
+
 /** The peer broke a rule. It is sent as a JSON-RPC error, with `status` as the HTTP status if there is one. */
 export class RpcError extends Error {
   readonly code: number;
@@ -25,10 +30,18 @@ export class RpcError extends Error {
     this.data = data;
     this.status = status;
   }
+
+  get [KIND](): "rpc" {
+    return "rpc";
+  }
 }
 
 /** A tool failed. The message reaches the model as written. */
-export class ToolError extends Error {}
+export class ToolError extends Error {
+  get [KIND](): "tool" {
+    return "tool";
+  }
+}
 
 export function invalidParams(message: string, data?: unknown): RpcError {
   return new RpcError(INVALID_PARAMS, message, data);

@@ -18,6 +18,7 @@ export function requestAnswer(call: Call, { method, params }: Question): Promise
     let waiting = true;
     const stopWaiting = (): void => {
       waiting = false;
+      call.wait(-1);
       stopTimer();
       stopExpecting();
     };
@@ -37,6 +38,7 @@ export function requestAnswer(call: Call, { method, params }: Question): Promise
       else unanswered(`The client could not answer (${typeof reason === "string" ? clip(reason) : "no reason given"})`);
     });
     call.onWithdraw(withdraw);
+    call.wait(1);
     channel.send(messageText(method, params, id));
   });
 }

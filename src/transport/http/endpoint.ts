@@ -1,5 +1,6 @@
 // Streamable HTTP for both eras on one URL, written once for every HTTP server.
 import type { Caller, Server } from "../../handlers/api.ts";
+import { refuse } from "../../handlers/dispatch.ts";
 import { type Engine, engineOf } from "../../handlers/engine.ts";
 import { attempt } from "../../handlers/maybe.ts";
 import { INVALID_REQUEST, RpcError } from "../../protocol/errors.ts";
@@ -72,7 +73,7 @@ export class Endpoint {
       const session = new HttpSession(this.engine.store, exchange, caller, revision ?? NEWEST);
       const channel = new PostChannel(this, exchange, caller, session);
       const proceed = (error?: RpcError): void => {
-        if (error) channel.reply(errorText(request?.idJson, error, session.revision), error);
+        if (error) refuse(this.engine, channel, message, error);
         else this.#deliver(exchange, channel, accepted, message, text as string);
       };
 
@@ -106,7 +107,7 @@ export class Endpoint {
         undefined,
         406,
       );
-      if (!accepted.events) return channel.reply(errorText(message.idJson, error, revision), error);
+      if (!accepted.events) return refuse(this.engine, channel, message, error);
     }
     const call = this.engine.dispatch(message, channel);
     if (!call?.open) return;
@@ -119,14 +120,14 @@ export class Endpoint {
     const header = exchange.header("mcp-protocol-version");
     const revision: Revision | undefined = findRevision(header ?? VERSION_WITHOUT_HEADER);
     const session = new HttpSession(this.engine.store, exchange, caller, revision ?? NEWEST);
-    const refuse = (error: RpcError): void => reject(exchange, error.status as number, error.message, error.code);
+    const turnAway = (error: RpcError): void => reject(exchange, error.status as number, error.message, error.code);
     if (!revision) return exchange.respond(400, errorText(undefined, unsupportedVersion(header as string), NEWEST));
     // The modern era has neither GET nor DELETE.
     if (revision.modern) return rejectMethod(exchange);
     session.resume((error) => {
-      if (error) return refuse(error);
+      if (error) return turnAway(error);
       if (exchange.method === "DELETE") {
-        if (session.key === undefined) return refuse(sessionNeeded());
+        if (session.key === undefined) return turnAway(sessionNeeded());
         const failed = (cause: unknown): void => rejectUnavailable(this.engine, exchange, cause);
         return attempt(
           () => this.sessions.end(session),

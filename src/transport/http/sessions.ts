@@ -1,6 +1,7 @@
 // What the legacy sessions of one endpoint do besides calling: listen, resume, answer, cancel and end.
 import type { Caller } from "../../handlers/api.ts";
 import type { Engine } from "../../handlers/engine.ts";
+import { atExpiry } from "../../handlers/host.ts";
 import { InFlight } from "../../handlers/in-flight.ts";
 import { andThen } from "../../handlers/maybe.ts";
 import { canNotify, listenAsSession } from "../../handlers/subscriptions.ts";
@@ -54,8 +55,10 @@ export class Sessions {
     this.#listening.set(key, stream);
     const outlet = { caller, send: (text: string) => stream.send(text), congested: () => stream.congested() };
     const stop = listenAsSession(this.#engine, session, outlet);
+    const stopTimer = atExpiry(caller, () => stream.drop());
     stream.onDrop = () => {
       stop();
+      stopTimer();
       this.#listening.delete(key);
     };
     stream.attach(exchange);
