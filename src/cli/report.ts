@@ -19,6 +19,8 @@ export const reportFlags = {
 /** Returns the exit status. */
 export function writeReport(found: Report, flags: FlagValues<typeof reportFlags>, secrets: Secrets): 0 | 1 {
   const report = withoutSecrets(found, secrets);
+  // The reader may be `head`, which leaves early.
+  process.stdout.on("error", () => {});
   process.stdout.write(
     flags.json ? jsonReport(report) : terminalReport(report, paintFor(process.stdout), flags.verbose),
   );

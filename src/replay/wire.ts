@@ -73,6 +73,8 @@ export interface HttpRequest {
   path?: string;
   /** Sent exactly, `host` included, on top of the target's own. */
   headers?: HttpHeaders;
+  /** Leaves out the target's own headers, and so its credentials. */
+  anonymous?: boolean;
 }
 
 /** One process, socket, connection or run of HTTP exchanges. Nothing here throws: a failure arrives as an end. */

@@ -142,15 +142,21 @@ describe("replay", () => {
     expect([status, stderr]).toEqual([2, expect.stringContaining(`barewire: ${error}`)]);
   });
 
-  test("Ctrl-C leaves no process", async () => {
-    const file = scratch();
-    const recorder = spawn(process.execPath, [cli, "record", file, "--", ...unruly("stubborn")]);
-    const { params: pids } = JSON.parse((await once(recorder.stdout, "data"))[0]);
-    expect(pids.map(isRunning)).toEqual([true, true]);
-    recorder.kill("SIGINT");
-    await once(recorder, "exit");
-    await expect.poll(() => pids.map(isRunning), { timeout: 30_000 }).toEqual([false, false]);
+  test("a transcript for another transport is skipped, and never counted as passed", async () => {
+    const { status, stdout } = await barewire(["replay", transcriptFile(opened), "2026-07-28/http", "--", ...unruly()]);
+    expect([status, stdout]).toEqual([0, expect.stringMatching(/SKIP .*\n1 passed, 0 failed, 1 skipped/)]);
+    expect((await barewire(["replay", "2026-07-28/http", "--", ...unruly()])).status).toBe(2);
   });
+});
+
+test.each(["record", "replay"])("Ctrl-C in %s leaves no process", async (command) => {
+  const file = command === "record" ? scratch() : transcriptFile([{ server: notification("never") }]);
+  const pidFile = scratch("pids");
+  const child = spawn(process.execPath, [cli, command, file, "--timeout", "60", "--", ...unruly("stubborn", pidFile)]);
+  const running = () => JSON.parse(readFileSync(pidFile, "utf8")).map(isRunning);
+  await expect.poll(running, { timeout: 30_000 }).toEqual([true, true]);
+  child.kill("SIGINT");
+  await expect.poll(running, { timeout: 30_000 }).toEqual([false, false]);
 });
 
 describe("the client on stdio", () => {

@@ -68,7 +68,7 @@ test("the recorder passes credentials on, keeps them out of the file, and lends 
   );
   expect((await (await post("/token", {})).json()).result.said.trim()).toBe("/token");
   expect((await post("/mcp", { origin: "https://elsewhere.example" })).status).toBe(403);
-  expect(readFileSync(file, "utf8")).not.toMatch(/secret|chocolate/);
+  expect(readFileSync(file, "utf8")).not.toMatch(/-secret|chocolate/);
   expect(linesOf(file)).toHaveLength(3);
 });
 
@@ -90,4 +90,28 @@ test("a mock serves a fixture by name, with the client's ids, and says what it l
     ["notifications/tools/list_changed", [2]],
   ]);
   await client.close();
+});
+
+test("a replay signs in where the recording did, and hands back the token that the server hands out", async () => {
+  let issued = 0;
+  const upstream = createServer(async (incoming, response) => {
+    const { id, params } = JSON.parse((await incoming.toArray()).join(""));
+    if (!incoming.headers.authorization) return response.writeHead(401, { "www-authenticate": "Bearer" }).end();
+    const value = params
+      ? { fits: params.token === `handle-number-${issued}` }
+      : { token: `handle-number-${++issued}` };
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(result(id, value)));
+  });
+  await once(upstream.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void upstream.close().closeAllConnections());
+  const [file, address] = [scratch(), `http://127.0.0.1:${upstream.address().port}/mcp`];
+  const { url } = await serving([cli, "record", file, "--url", address]);
+  const post = async (message, headers?) =>
+    (await fetch(url, { method: "POST", headers, body: JSON.stringify(message) })).text();
+  const headers = { authorization: "Bearer bearer-secret" };
+  await post(request(1, "test/open"));
+  await post(request(2, "test/open"), headers);
+  expect(await post(request(3, "test/use", { token: "handle-number-1" }), headers)).toContain('"fits":true');
+  expect(readFileSync(file, "utf8")).not.toContain("handle-number");
+  await replay(file, httpTarget(address, { headers }));
 });

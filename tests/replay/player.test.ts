@@ -118,7 +118,7 @@ test("an update keeps notes and placeholders that fit, and then replays", async 
     call(1, withToken),
     { server: notification("message", { level: "info", data: "{{!any}}" }) },
     {
-      server: result(1, { at: "{{number}}", n: 2, nextCursor: "{{$cursor1}}", password: "{{string}}" }),
+      server: result(1, { at: "{{number}}", n: 2, nextCursor: "{{$cursor1}}", password: "{{$secret1}}" }),
       note: "Kept.",
       seen: { cursor1: "c" },
     },

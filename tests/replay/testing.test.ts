@@ -112,3 +112,20 @@ test("an update over HTTP keeps a response's head first when it becomes a stream
   expect(first.http.headers).toEqual({ "content-type": "text/event-stream" });
   expect([rest.some((line) => line.http), textOf(rest.at(-1).server.result)]).toEqual([false, "Counted."]);
 });
+
+test("a server that answers the probe only after initialize has been sent is still found to be modern", async () => {
+  const slow = {
+    connect(send) {
+      const connection = createFixtureServer().connect(send);
+      let held = [];
+      const receive = (text) => {
+        if (!held) return connection.receive(text);
+        if (held.push(text) < 2) return;
+        for (const each of held) connection.receive(each);
+        held = undefined;
+      };
+      return { receive, close: () => connection.close() };
+    },
+  };
+  expect((await connect(slow)).era).toBe("modern");
+});

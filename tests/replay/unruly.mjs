@@ -1,5 +1,6 @@
 // A small stdio server for testing the tools that talk to servers. Its argument says how it misbehaves.
 import { spawn } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const mode = process.argv[2];
@@ -8,7 +9,7 @@ const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0
 if (mode === "stubborn") {
   process.on("SIGTERM", () => {});
   const child = spawn(process.execPath, ["-e", "setInterval(() => {}, 1000)"], { stdio: "inherit" });
-  send({ method: "pids", params: [process.pid, child.pid] });
+  writeFileSync(process.argv[3], JSON.stringify([process.pid, child.pid]));
 }
 
 createInterface({ input: process.stdin }).on("line", (line) => {

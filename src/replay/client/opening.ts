@@ -32,7 +32,10 @@ async function detect(client: Client): Promise<void> {
     if (reply.timedOut && client.channel.overHttp) client.resultOf("server/discover", reply);
   }
   try {
-    if (!client.channel.ended) return await initialize(client);
+    if (!client.channel.ended) {
+      await initialize(client);
+      return await preferModern(client, probe);
+    }
   } catch (error) {
     if ((await finishesWithin(probe, 0)) && isModern(await probe)) return acceptDiscovery(client, await probe);
     if (!client.channel.ended) throw error;
@@ -42,9 +45,18 @@ async function detect(client: Client): Promise<void> {
   await initialize(client);
 }
 
-function discover(client: Client): Promise<Reply> {
+/** A server that was only slow to start has answered both openings. Some then keep to the era of the second. */
+async function preferModern(client: Client, probe: Promise<Reply>): Promise<void> {
+  if (!(await finishesWithin(probe, 0)) || !isModern(await probe)) return;
+  const settled = client.revision;
+  const reply = await discover(client, probeMs);
+  client.revision = settled;
+  if (isModern(reply)) acceptDiscovery(client, reply);
+}
+
+function discover(client: Client, timeoutMs?: number): Promise<Reply> {
   client.revision = modernRevision;
-  return client.send("server/discover");
+  return client.send("server/discover", undefined, { timeoutMs });
 }
 
 function isModern({ message }: Reply): boolean {

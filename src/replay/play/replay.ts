@@ -33,7 +33,7 @@ export async function replayTranscript(
 ): Promise<{ suite: Suite; performance?: Performance }> {
   const { name, header } = transcript;
   if (!appliesTo(transcript, target)) {
-    const notes = [`Not played: it is only for ${header.only?.join(", ")}.`];
+    const notes = [`(only for ${header.only?.join(", ")})`];
     return { suite: { name, notes, ms: 0, outcomes: [{ ...matching, status: "not observed", findings: [] }] } };
   }
   const start = performance.now();

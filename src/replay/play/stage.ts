@@ -20,9 +20,6 @@ export interface Sent {
   latest: number;
 }
 
-/** Some servers hold back the head of a GET stream until they have something to put on it. */
-const streamHeadMs = 1000;
-
 export class Stage {
   readonly inbox: Inbox = new Inbox();
   readonly overHttp: boolean;
@@ -39,11 +36,16 @@ export class Stage {
   readonly #byExchange = new Map<number | undefined, Sent>();
   readonly #valueFor: ValueFor;
   readonly #timeoutMs: number;
+  /** The exchanges that were refused for want of credentials, and must be again. */
+  readonly #anonymous: Set<number | undefined>;
   #sending: Sent | undefined;
 
   constructor(transcript: Transcript, target: Target, valueFor: ValueFor, timeoutMs: number) {
     this.overHttp = target.transport === "http";
     this.playsHttp = this.overHttp && transcript.header.transport === "http";
+    this.#anonymous = new Set(
+      transcript.steps.filter(({ line }) => line.http?.status === 401).map((step) => step.exchange),
+    );
     this.#valueFor = valueFor;
     this.#timeoutMs = timeoutMs;
   }
@@ -82,7 +84,8 @@ export class Stage {
     await this.inbox.until(() => sent.finished, this.#timeoutMs);
     if (method === "notifications/initialized" && this.#headers.sessionId !== undefined) {
       const stream = this.link.send(undefined, { method: "GET", headers: this.#headers.headersFor(undefined, "GET") });
-      await this.inbox.until(() => this.inbox.has(`${stream} head`), streamHeadMs);
+      // Some servers hold back the head of this stream until they have something to put on it.
+      await this.inbox.until(() => this.inbox.has(`${stream} head`), this.#timeoutMs / 5);
     }
   }
 
@@ -92,6 +95,7 @@ export class Stage {
     const http = this.overHttp
       ? {
           method,
+          anonymous: this.#anonymous.has(step.exchange),
           path: path && asText(fill(path, this.#valueFor)),
           headers: headersOf(step.line.http, this.#valueFor) ?? this.#headers.headersFor(message, method),
         }

@@ -7,13 +7,23 @@ import { type Body, type Line, lossOf } from "../transcript/transcript.ts";
 import type { HttpHeaders, Side, WireMessage } from "../wire.ts";
 
 type Kind =
-  "cursor" | "state" | "task" | "question" | "token" | "elicitation" | "session" | "event" | "time" | "status";
+  | "cursor"
+  | "state"
+  | "task"
+  | "question"
+  | "token"
+  | "elicitation"
+  | "session"
+  | "event"
+  | "time"
+  | "status"
+  | "secret";
 /** Gives what to write in place of a value. */
 type Rewrite = (kind: Kind, value: unknown) => unknown;
 
 const relatedTask = "io.modelcontextprotocol/related-task";
-/** The protocol's own kinds of value that come round again, so that later uses are checked against the first. */
-const recurring = new Set<Kind>(["task", "elicitation", "session"]);
+/** The kinds of value that come round again, so that later uses are checked against the first. */
+const recurring = new Set<Kind>(["task", "elicitation", "session", "secret"]);
 
 function change(holder: unknown, key: string, kind: Kind, rewrite: Rewrite): void {
   if (isObject(holder) && idKey(at(holder, key)) !== "null") holder[key] = rewrite(kind, holder[key]);
@@ -115,8 +125,11 @@ export class LineMaker {
   }
 
   #text(text: string, from: Side, key?: string): string {
-    const hide = (name: string, secret: string): string =>
-      from === "server" ? "{{string}}" : this.#variable(name, secret);
+    const hide = (name: string, secret: string): string => {
+      if (from === "client") return this.#placeholders.get(`secret ${idKey(secret)}`) ?? this.#variable(name, secret);
+      // One that the server hands out is captured without its value, so that the client can hand it back.
+      return this.#variableOf.has(secret) ? "{{string}}" : this.#capture("secret", secret, {});
+    };
     if (key !== undefined && text !== "" && isSecretName(key)) return hide(key.replace(/^mcp-param-/, ""), text);
     return this.#secrets.replace(text, hide, escapeText);
   }

@@ -27,7 +27,10 @@ export function tally(outcomes: Outcome[]): string {
   return `${count("passed")} passed, ${failed} failed, ${advice} with advice, ${count("not observed")} not observed`;
 }
 
+const wasSkipped = ({ outcomes }: Suite): boolean => outcomes.every(({ status }) => status === "not observed");
+
 function suiteLines(suite: Suite, paint: Paint, verbose: boolean): string[] {
+  if (wasSkipped(suite)) return [paint("dim", safeLine(["SKIP", suite.name, ...(suite.notes ?? [])].join(" ")))];
   const verdict = suite.outcomes.some(isFailure) ? paint("red", "FAIL") : paint("green", "PASS");
   const lines = [
     `${verdict} ${safeLine(suite.name)} ${paint("dim", `(${tally(suite.outcomes)}; ${Math.round(suite.ms)} ms)`)}`,
@@ -51,6 +54,7 @@ function suiteLines(suite: Suite, paint: Paint, verbose: boolean): string[] {
 export function terminalReport({ suites }: Report, paint: Paint = plain, verbose = false): string {
   const lines = suites.flatMap((suite) => suiteLines(suite, paint, verbose));
   const failed = suites.filter((suite) => suite.outcomes.some(isFailure)).length;
-  if (suites.length > 1) lines.push(`${suites.length - failed} of ${suites.length} passed.`);
+  const skipped = suites.filter(wasSkipped).length;
+  if (suites.length > 1) lines.push(`${suites.length - failed - skipped} passed, ${failed} failed, ${skipped} skipped.`);
   return `${lines.join("\n").trimEnd()}\n`;
 }

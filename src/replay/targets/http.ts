@@ -55,7 +55,7 @@ export function httpTarget(address: string | URL, options: UrlTargetOptions = {}
         if (open.delete(exchange)) emitter.emit({ kind: "end", from, exchange, error });
       };
       return {
-        send(text, { method = "POST", path, headers = {} } = {}) {
+        send(text, { method = "POST", path, headers = {}, anonymous } = {}) {
           const exchange = ++count;
           const fail = (error: unknown): void => finish(exchange, "server", causeOf(error));
           emitter.emit({ kind: "request", from: "client", exchange, method, path, headers });
@@ -68,7 +68,7 @@ export function httpTarget(address: string | URL, options: UrlTargetOptions = {}
               agent,
               method,
               path: elsewhere.pathname + elsewhere.search,
-              headers: { ...options.headers, ...headers },
+              headers: anonymous ? headers : { ...options.headers, ...headers },
             });
             open.set(exchange, outgoing);
             outgoing.on("error", fail).on("response", (response) => {
