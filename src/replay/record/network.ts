@@ -59,8 +59,13 @@ export function httpProxy({ url, headers, secrets }: Upstream, recorder: () => R
     };
     outgoing.on("error", fail).end(body);
     outgoing.on("response", (incoming) => {
-      if (exchange) watchResponse(incoming, exchange, emitter);
-      response.writeHead(incoming.statusCode ?? 502, forwarded(incoming.headers)).flushHeaders();
+      const head = forwarded(incoming.headers);
+      if (exchange) {
+        watchResponse(incoming, exchange, emitter);
+        // Without a length, the client has the whole body only at its end, and by then it is on disk.
+        delete head["content-length"];
+      }
+      response.writeHead(incoming.statusCode ?? 502, head).flushHeaders();
       incoming
         .on("end", () => finish("server"))
         .on("error", fail)

@@ -55,6 +55,7 @@ export function terminalReport({ suites }: Report, paint: Paint = plain, verbose
   const lines = suites.flatMap((suite) => suiteLines(suite, paint, verbose));
   const failed = suites.filter((suite) => suite.outcomes.some(isFailure)).length;
   const skipped = suites.filter(wasSkipped).length;
-  if (suites.length > 1) lines.push(`${suites.length - failed - skipped} passed, ${failed} failed, ${skipped} skipped.`);
+  if (suites.length > 1)
+    lines.push(`${suites.length - failed - skipped} passed, ${failed} failed, ${skipped} skipped.`);
   return `${lines.join("\n").trimEnd()}\n`;
 }

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../protocol/types.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { safeLine } from "../../support/terminal.ts";
 import { isObject } from "../message.ts";
 import { mapStrings, parseTemplate } from "./pattern.ts";
 import { formatVersion, type Header, type Line, lossOf, type Step, type Transcript } from "./transcript.ts";
@@ -156,7 +157,7 @@ export function parseTranscript(content: string, name = "transcript"): Transcrip
         opened = { header, reader: new StepReader(header) };
       }
     } catch (error) {
-      throw new Error(`${name}:${index + 1}: ${(error as Error).message}`);
+      throw new Error(`${name}:${index + 1}: ${safeLine((error as Error).message)}`);
     }
   }
   if (!opened) throw new Error(`${name}:1: The file is empty.`);
