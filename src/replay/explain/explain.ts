@@ -11,9 +11,20 @@ import { counted, duration, type Entry, type Fault, type Story } from "./story.t
 
 const transportNames = { stdio: "stdio", http: "HTTP", ws: "WebSocket", memory: "in memory" };
 
-/** Where a placeholder stands, the judge saw a made-up value. What it found there is not the server's fault. */
-function onlyCertain(outcome: Outcome, inexact: Set<number | undefined>): Outcome {
-  const findings = outcome.findings.filter(({ events }) => !inexact.has(events.at(-1)?.line));
+/** The rules that a response breaks by lacking a header. A transcript lists only some headers, and says `null` for none. */
+const neededHeaders: Record<string, string> = {
+  "http-buffering": "x-accel-buffering",
+  "auth-challenge": "www-authenticate",
+};
+
+/** A transcript leaves things out, and the judge saw made-up values there. That is no fault of the server's. */
+function onlyCertain(outcome: Outcome, { steps }: Transcript, inexact: Set<number | undefined>): Outcome {
+  const header = neededHeaders[outcome.id];
+  const findings = outcome.findings.filter(({ events }) => {
+    const { line, exchange } = events.at(-1) ?? {};
+    if (header === undefined) return !inexact.has(line);
+    return steps.some((step) => step.exchange === exchange && step.line.http?.headers?.[header] !== undefined);
+  });
   if (findings.length === outcome.findings.length) return outcome;
   return { ...outcome, findings, omitted: undefined, status: findings.length > 0 ? "failed" : "not observed" };
 }
@@ -47,7 +58,7 @@ export function explain(transcript: Transcript): Story {
     narrator.add(step, own);
   }
   const { entries, clauses, revisions, inexact } = narrator;
-  const outcomes = judge.finish().map((outcome) => onlyCertain(outcome, inexact));
+  const outcomes = judge.finish().map((outcome) => onlyCertain(outcome, transcript, inexact));
   const times = entries.flatMap(({ ms }) => ms ?? []);
   return {
     title: safeLine(header.title ?? basename(name)),

@@ -119,6 +119,7 @@ const rows: Row[] = [
 
   ["GET", sessions, "basic/transports#listening-for-messages-from-the-server", "Opens a stream for messages that belong to no request."],
   ["DELETE", sessions, "basic/transports#session-management", "Ends the session."],
+  ["session-gone", sessions, "basic/transports#session-management", "404 says that the session is over. The client must start a new one."],
   ["last-event-id", sessions, "basic/transports#resumability-and-redelivery", "`Last-Event-ID` asks for what a broken stream missed."],
   ["mcp-session-id", sessions, "basic/transports#session-management", "`Mcp-Session-Id` names the session. Every later request must carry it."],
   ["mcp-method", onlyModern, `${http}#standard-request-headers`, "Headers repeat parts of the body, so that a gateway can route without parsing it."],

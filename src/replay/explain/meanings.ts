@@ -44,13 +44,14 @@ export function messageTopics(kind: Kind, message: unknown, asked: string | unde
   ];
 }
 
-export function httpTopics(event: WireRequest | WireResponse, asked: string | undefined): string[] {
+export function httpTopics(event: WireRequest | WireResponse, asked?: string, inSession?: boolean): string[] {
   if (event.kind === "request") {
     const method = event.path === undefined && ["GET", "DELETE"].includes(event.method) ? [event.method] : [];
     return [...method, ...present(event.headers, { "last-event-id": "last-event-id", "mcp-method": "mcp-method" })];
   }
   return [
     ...[`status ${event.status}`].filter((topic) => glossary.has(topic)),
+    ...(inSession && event.status === 404 ? ["session-gone"] : []),
     ...(asked === "initialize" ? present(event.headers, { "mcp-session-id": "mcp-session-id" }) : []),
     ...(isEventStream(event.headers) ? ["stream"] : []),
   ];

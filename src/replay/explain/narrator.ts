@@ -1,8 +1,9 @@
 // Turns each step of a transcript into an entry, linked to the request that it belongs to.
+import { STATUS_CODES } from "node:http";
 import { clip } from "../../support/clip.ts";
 import { safeLine, safeText } from "../../support/terminal.ts";
 import { describeEnd } from "../client/channel.ts";
-import { at, declaredRevision, idKey, isReply, stringAt } from "../message.ts";
+import { at, declaredRevision, idKey, isReply, messagesIn, stringAt } from "../message.ts";
 import { asLegacy, lastLegacy, modern, type Revision } from "../shapes/revisions.ts";
 import { asText, fill, mapStrings } from "../transcript/pattern.ts";
 import { Threads } from "../transcript/threads.ts";
@@ -73,10 +74,11 @@ export class Narrator {
     const parent = this.#parentOf(step, message);
     const revision = this.#revisionOf(message, parent);
 
-    const topics = start ? httpTopics(start, parent?.method) : [];
+    const topics = start ? httpTopics(start, parent?.method, parent?.entry.head?.includes("mcp-session-id: ")) : [];
     const { kind, label, gist, topic } = this.#caption(step, start, message, text);
     const main = topic ? [topic] : text === undefined ? [] : messageTopics(kind, message, parent?.method);
     if (kind === "http" && !topic && topics.length === 0) topics.push("http");
+    const head = headOf(step, start, (value) => this.#show(value, line)) || undefined;
     if (this.inexact.has(line)) topics.push("placeholder");
     if (optional) topics.push("optional");
     const id = at(message, "id");
@@ -90,7 +92,7 @@ export class Narrator {
       http:
         start &&
         short(start.kind === "request" ? `${start.method} ${start.path ?? ""}`.trim() : `${start.status}`, 100),
-      head: headOf(step, start, (value) => this.#show(value, line)) || undefined,
+      head,
       text: text && (raw ? safeText(text) : safeLine(text)),
       raw,
       ms,
@@ -120,12 +122,13 @@ export class Narrator {
   #caption(step: Step, start: HttpStart | undefined, message: unknown, text?: string): Caption & { topic?: string } {
     if (!step.from) return { kind: "note", label: "" };
     if (step.line.end) return endCaption(step);
-    if (text === undefined) return { kind: "http", label: "" };
+    const label = (start?.kind === "response" && STATUS_CODES[start.status]) || "";
+    if (text === undefined) return { kind: "http", label };
     if (text === "" && step.line.sse) return { kind: "http", label: "empty event", topic: "priming" };
     const caption = captionOf(message, text);
     // The body of a refusal, or of another page than the endpoint, need not be JSON-RPC.
     const isPage = caption.kind === "malformed" && start?.kind === "response" && start.status >= 300;
-    return isPage ? { kind: "http", label: "", gist: text, topic: "http" } : caption;
+    return isPage ? { kind: "http", label, gist: text, topic: "http" } : caption;
   }
 
   #parentOf(step: Step, message: unknown): Told | undefined {
@@ -161,7 +164,7 @@ function link({ entry: request, revision }: Told, { entry, index, method }: Told
   const hangsUp = entry.kind === "end" && entry.from === "client" && revision === modern;
   if (request.fate && (hangsUp || method === "notifications/cancelled")) request.fate = "cancelled";
   const isAnswer =
-    isReply(message) || entry.kind === "batch" || (entry.kind === "http" && !/^200/.test(entry.http ?? "200"));
+    messagesIn(message).some(isReply) || (entry.kind === "http" && !/^200/.test(entry.http ?? "200"));
   if (!isAnswer || request.reply !== undefined) return;
   request.reply = index;
   request.fate = undefined;

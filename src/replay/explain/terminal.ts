@@ -62,15 +62,19 @@ export function* terminalLines(story: Story, { columns, paint, verbose }: Termin
   const margin = `${" ".repeat(lineWidth + timeWidth)} │`;
   const faultsAt = faultsByEntry(story);
   const explained = new Set<number>();
-  let lastLink: string | undefined;
+  const linked = new Set<string | undefined>();
 
-  function* say(text: string, style?: Style): Generator<string> {
-    for (const line of wrap(text, width - 3)) yield `${margin}   ${style ? paint(style, line) : line}`;
+  /** A sign before our words sets them apart from the wire's. */
+  function* say(sign: string, text: string, style?: Style): Generator<string> {
+    for (const [number, line] of wrap(text, width - 5).entries()) {
+      const signed = `${number === 0 ? sign : " "} ${line}`;
+      yield `${margin}   ${style ? paint(style, signed) : signed}`;
+    }
   }
-  function* cite({ name, text, link }: Clause, style?: Style): Generator<string> {
-    yield* say(name ? `Rule ${name}: ${text}` : text, style);
-    if (link && link !== lastLink) yield* say(link, "dim");
-    lastLink = link;
+  function* cite({ name, text, link }: Clause): Generator<string> {
+    yield* say("§", name ? `Rule ${name}: ${text}` : text, "dim");
+    if (link && !linked.has(link)) yield* say(" ", link, "dim");
+    linked.add(link);
   }
   const verdictOf = ({ failed }: Fault): [string, Style] => (failed ? ["FAILED", "red"] : ["ADVICE", "yellow"]);
 
@@ -81,21 +85,21 @@ export function* terminalLines(story: Story, { columns, paint, verbose }: Termin
   yield `${gutter("line", "time")}${paint("bold", `client${"server".padStart(width - 4)}`)}`;
   for (const [index, entry] of entries.entries()) {
     const { from, line, ms, gist, meanings, rules = [] } = entry;
-    lastLink = undefined;
+    if (verbose || faultsAt.has(index)) linked.clear();
     if (from) yield gutter(String(line), ms === undefined ? "" : duration(ms)) + arrow(entry, width, paint);
     const content = verbose ? wholeMessage(entry) : gist ? [clip(gist, width - 3)] : [];
     for (const text of content) yield `${margin}   ${text}`;
-    if (entry.note) yield* say(`» ${entry.note}`, "yellow");
+    if (entry.note) yield* say("»", entry.note, "yellow");
     let isAnnotated = entry.note !== undefined;
     for (const clause of [...meanings, ...rules]) {
       if (explained.has(clause) && !verbose) continue;
       explained.add(clause);
       isAnnotated = true;
-      yield* cite(clauses[clause] as Clause, "dim");
+      yield* cite(clauses[clause] as Clause);
     }
     for (const fault of faultsAt.get(index) ?? []) {
       const [word, style] = verdictOf(fault);
-      yield* say(`${word}: ${faultText(fault)}`, style);
+      yield* say("!", `${word}: ${faultText(fault)}`, style);
       yield* cite(fault.rule);
     }
     if (isAnnotated || faultsAt.has(index)) yield margin;
