@@ -25,6 +25,17 @@ interface Told {
 
 const short = (text: string, length: number): string => safeLine(clip(text, length));
 
+/** Raw text may nest deeper than `JSON.stringify` can follow. It is then left unread, as `null`. */
+function readRaw(text: string): unknown {
+  const message = parseJson(text);
+  try {
+    JSON.stringify(message);
+    return message;
+  } catch {
+    return null;
+  }
+}
+
 function endCaption({ from, exchange, line: { code } }: Step): Caption & { topic: string } {
   const byClient = from === "client";
   if (exchange !== undefined)
@@ -70,7 +81,7 @@ export class Narrator {
     const shown = body === undefined || body === null ? undefined : this.#show(body, line);
     const text = shown === undefined ? undefined : asText(shown);
     const raw = typeof shown === "string" || undefined;
-    const message = raw ? parseJson(text as string) : shown;
+    const message = raw ? readRaw(text as string) : shown;
     const parent = this.#parentOf(step, message);
     const revision = this.#revisionOf(message, parent);
 
@@ -163,8 +174,7 @@ function link({ entry: request, revision }: Told, { entry, index, method }: Told
   request.last = index;
   const hangsUp = entry.kind === "end" && entry.from === "client" && revision === modern;
   if (request.fate && (hangsUp || method === "notifications/cancelled")) request.fate = "cancelled";
-  const isAnswer =
-    messagesIn(message).some(isReply) || (entry.kind === "http" && !/^200/.test(entry.http ?? "200"));
+  const isAnswer = messagesIn(message).some(isReply) || (entry.kind === "http" && !/^200/.test(entry.http ?? "200"));
   if (!isAnswer || request.reply !== undefined) return;
   request.reply = index;
   request.fate = undefined;

@@ -10,6 +10,7 @@ export class LazyList {
   readonly #container: HTMLElement;
   readonly #draw: (position: number) => HTMLElement;
   readonly #observer = new IntersectionObserver((changes) => this.#update(changes), { rootMargin: "1500px 0px" });
+  readonly #near = new WeakSet<Element>();
   #blocks: HTMLElement[] = [];
   #length = 0;
 
@@ -51,8 +52,11 @@ export class LazyList {
     const { scrollHeight } = document.documentElement;
     const wasAtEnd = scrollY > 0 && scrollY + innerHeight >= scrollHeight - 1;
     for (const { target, isIntersecting } of changes) {
-      const block = target as HTMLElement;
-      if (isIntersecting) this.#fill(this.#blocks.indexOf(block));
+      if (isIntersecting) this.#near.add(target);
+      else this.#near.delete(target);
+    }
+    for (const [number, block] of this.#blocks.entries()) {
+      if (this.#near.has(block)) this.#fill(number);
       else if (block.firstChild && !block.contains(document.activeElement)) {
         block.style.height = `${block.getBoundingClientRect().height}px`;
         block.replaceChildren();

@@ -1,0 +1,24 @@
+import { exec } from "node:child_process";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { serving } from "../replay/support.ts";
+import { root } from "../support/paths.ts";
+import { asShown, sessions } from "./tutorial.ts";
+
+const routine = /^(date|connection|keep-alive|content-length|transfer-encoding|cache-control|vary|x-[\w-]+):/i;
+
+test.each(sessions.filter(({ overHttp }) => overHttp))("curl prints what $name shows", async ({ start, steps }) => {
+  const [, script, port] = start;
+  const { url } = await serving([root + script, "0"]);
+  const values = {};
+  for (const { typed, shown } of steps) {
+    const address = `http://127.0.0.1:${port}/mcp`;
+    expect(typed).toContain(address);
+    const { stdout } = await promisify(exec)(typed.replace(address, url), {
+      env: { PATH: process.env.PATH, ...values },
+    });
+    const lines = stdout.trimEnd().split(/\r?\n/);
+    const notable = lines.filter((line) => !routine.test(line));
+    expect(notable.map((line, index) => asShown(line, shown[index] ?? "", values))).toEqual(shown);
+  }
+});
