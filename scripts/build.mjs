@@ -12,6 +12,7 @@ const entryPoints = {
   ws: "src/transport/ws.ts",
   tasks: "src/tasks/index.ts",
   guards: "src/guards/index.ts",
+  redis: "src/guards/redis/index.ts",
   "json-schema": "src/schemas/json-schema.ts",
   zod3: "src/schemas/zod3.ts",
   sqlite: "src/sqlite/index.ts",

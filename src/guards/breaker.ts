@@ -1,4 +1,4 @@
-import { ToolError } from "../protocol/errors.ts";
+import { isToolError, ToolError } from "../protocol/errors.ts";
 import type { MaybePromise } from "../protocol/types.ts";
 import { requirePositive, retryIn } from "./shared.ts";
 
@@ -20,7 +20,7 @@ function blamesDownstream(error: unknown): boolean {
   const { name, cause } = Object(error) as Error;
   // A call that reaches its time limit is aborted too, and then the downstream has hung.
   if (name === "TimeoutError" || (cause as Error | undefined)?.name === "TimeoutError") return true;
-  return name !== "AbortError" && !(error instanceof ToolError);
+  return name !== "AbortError" && !isToolError(error);
 }
 
 /** Stops calling a downstream that keeps failing, so that it can recover and callers need not wait for it. */

@@ -2,7 +2,7 @@ import type { Caller, Server } from "../../handlers/api.ts";
 import type { Call } from "../../handlers/call.ts";
 import { engineOf } from "../../handlers/engine.ts";
 import { attempt } from "../../handlers/maybe.ts";
-import { INTERNAL_ERROR, OVERLOADED, RpcError } from "../../protocol/errors.ts";
+import { INTERNAL_ERROR, isRpcError, OVERLOADED, RpcError } from "../../protocol/errors.ts";
 import { toJson } from "../../protocol/json.ts";
 import type { JsonObject } from "../../protocol/types.ts";
 import { install, retryLater } from "../shared.ts";
@@ -53,7 +53,7 @@ function traceIdIn(traceparent: unknown): string | null {
 
 function outcomeOfError(error: unknown): AuditLine["outcome"] {
   if ((error as Error | undefined)?.name === "TimeoutError") return "timeout";
-  return error instanceof RpcError && error.code !== INTERNAL_ERROR ? "refused" : "error";
+  return isRpcError(error) && error.code !== INTERNAL_ERROR ? "refused" : "error";
 }
 
 function outcomeOfResult({ isError, resultType }: JsonObject): AuditLine["outcome"] {
@@ -88,6 +88,13 @@ export function audit(server: Server, options: AuditOptions): AuditLog {
   const journal = new Journal(sink, (error) => engine.report(error), describeGap);
   server.onClose(() => journal.close());
 
+  const earlier = engine.onRefusal;
+  engine.onRefusal = (error, caller, request) => {
+    earlier?.(error, caller, request);
+    const line = begin(caller, request?.method, request?.params, request?.meta?.traceparent);
+    journal.addRefusal(toJson({ ...line, code: error.code }));
+  };
+
   install(engine, "audit", (call: Call, next) => {
     const line = begin(call.caller, call.method, call.params, call.trace.traceparent);
     if (!journal.writable) {
@@ -99,7 +106,7 @@ export function audit(server: Server, options: AuditOptions): AuditLog {
     const record = (outcome: AuditLine["outcome"], error?: unknown): Promise<boolean> => {
       if (written) return written;
       line.outcome = outcome;
-      if (error instanceof RpcError) line.code = error.code;
+      if (isRpcError(error)) line.code = error.code;
       line.durationMs = Math.round((performance.now() - started) * 10) / 10;
       written = journal.add(toJson(line));
       return written;

@@ -2,13 +2,13 @@
 import type { Caller } from "../../handlers/api.ts";
 import type { Engine } from "../../handlers/engine.ts";
 import { attempt } from "../../handlers/maybe.ts";
-import { clip, INTERNAL_ERROR } from "../../protocol/errors.ts";
+import { clip, INTERNAL_ERROR, INVALID_REQUEST, isRpcError, RpcError } from "../../protocol/errors.ts";
 import type { MaybePromise } from "../../protocol/types.ts";
 import { type Exchange, reject } from "./exchange.ts";
 
 export interface Authenticator {
-  /** Gives the caller, or answers the exchange itself and gives nothing. It sees every path. */
-  identify(exchange: Exchange): MaybePromise<Caller | undefined>;
+  /** Gives the caller or the refusal, or answers the exchange itself and gives nothing. It sees every path. */
+  identify(exchange: Exchange): MaybePromise<Caller | RpcError | undefined>;
   /** The WWW-Authenticate header for a caller who lacks scopes. */
   challenge?(requiredScopes: readonly string[]): string;
 }
@@ -43,13 +43,20 @@ export function createGate(engine: Engine, { allowedOrigins = [], allowedHosts, 
   }
 
   return (exchange, admit) => {
+    const refuse = (error: RpcError): void => {
+      // The body stays unread, so only the headers of a modern request can say what it was.
+      const params = { name: exchange.header("mcp-name") };
+      engine.onRefusal?.(error, undefined, { method: exchange.header("mcp-method"), params });
+      rejectWith(exchange, error);
+    };
+    const forbid = (message: string): void => refuse(new RpcError(INVALID_REQUEST, message, undefined, 403));
     const host = exchange.header("host") ?? "";
     if ((exchange.isLocal || hosts) && !allowsHost(host)) {
-      return reject(exchange, 403, `The host ${clip(host)} is not in allowedHosts (--allow-host).`);
+      return forbid(`The host ${clip(host)} is not in allowedHosts (--allow-host).`);
     }
     const origin = exchange.header("origin");
     if (origin !== undefined && !allowsOrigin(origin)) {
-      return reject(exchange, 403, `The origin ${clip(origin)} is not in allowedOrigins (--allow-origin).`);
+      return forbid(`The origin ${clip(origin)} is not in allowedOrigins (--allow-origin).`);
     }
     if (cors && origin !== undefined) {
       exchange.setHeader("access-control-allow-origin", origin);
@@ -66,12 +73,21 @@ export function createGate(engine: Engine, { allowedOrigins = [], allowedHosts, 
     if (!auth) return admit(ANONYMOUS);
     attempt(
       () => auth.identify(exchange),
-      (caller) => caller && admit(caller),
-      (error) => rejectUnavailable(engine, exchange, error),
+      (found) => (isRpcError(found) ? refuse(found) : found && admit(found)),
+      (error) => refuse(unavailable(engine, error)),
     );
   };
 }
 
+function rejectWith(exchange: Exchange, { status = 400, message, code }: RpcError): void {
+  if (status === 503) exchange.setHeader("retry-after", "1");
+  reject(exchange, status, message, code);
+}
+
+function unavailable(engine: Engine, error: unknown): RpcError {
+  return isRpcError(error) ? error : new RpcError(INTERNAL_ERROR, engine.report(error), undefined, 503);
+}
+
 export function rejectUnavailable(engine: Engine, exchange: Exchange, error: unknown): void {
-  reject(exchange, 503, engine.report(error), INTERNAL_ERROR);
+  rejectWith(exchange, unavailable(engine, error));
 }

@@ -1,0 +1,1 @@
+export { connectRedis, type RedisOptions, type RedisStore } from "./store.ts";

@@ -1,0 +1,145 @@
+import { Redis } from "ioredis";
+import { createMemoryStore } from "../../handlers/memory-store.ts";
+import type { Store } from "../../handlers/store.ts";
+import { requirePositive, retryLater } from "../shared.ts";
+
+export interface RedisOptions {
+  /** `redis://` or, for TLS, `rediss://`, with any user, password and database number. */
+  url: string;
+  /** Keeps this server's keys and channels apart from another's in the same Redis. Its replicas all give the same. */
+  name: string;
+  /** How long Redis may take to answer. Defaults to two seconds. */
+  timeoutMs?: number;
+  /** Told when Redis is lost, and when it is back. Defaults to `console.error`. */
+  log?: (message: string) => void;
+}
+
+export interface RedisStore extends Store {
+  close(): void;
+}
+
+const FORMAT_VERSION = 1;
+const MAX_RECONNECT_DELAY_MS = 500;
+const PING_INTERVAL_MS = 5000;
+// One script, so that no counter is ever left without its expiry.
+const INCREMENT = `local count = redis.call("INCR", KEYS[1])
+if count == 1 then redis.call("PEXPIRE", KEYS[1], ARGV[1]) end
+return count`;
+
+/** The URL may hold a password, so no message repeats it. */
+function readUrl(url: string): URL {
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  if (parsed && /^rediss?:$/.test(parsed.protocol) && /^(\/\d*)?$/.test(parsed.pathname)) return parsed;
+  throw new TypeError("The Redis URL must look like redis://:PASSWORD@HOST:6379/0, or rediss:// for TLS.");
+}
+
+/** Resolves after the first attempt to connect. It rejects if Redis refuses us, but not if Redis is down. */
+export function connectRedis(options: RedisOptions): Promise<RedisStore> {
+  return connectThrough(createMemoryStore(), options);
+}
+
+/** What Redis publishes is handed on to the subscribers of `local`. */
+export async function connectThrough(local: Store, options: RedisOptions): Promise<RedisStore> {
+  const { url, name, timeoutMs = 2000, log = console.error } = options;
+  const { host, pathname } = readUrl(url);
+  if (!name) throw new TypeError("connectRedis needs a name, such as the server's.");
+  requirePositive({ timeoutMs });
+  // Encoded, so that it holds no colon and nothing that a pattern would read as a wildcard.
+  const prefix = `barewire:${FORMAT_VERSION}:${encodeURIComponent(name).replaceAll("*", "%2A")}:`;
+  // Channels know nothing of database numbers.
+  const channelPrefix = `${prefix}${Number(pathname.slice(1))}:`;
+
+  const commands = new Redis(url, {
+    lazyConnect: true,
+    // Nothing waits for Redis to come back, and nothing is done twice when it has.
+    enableOfflineQueue: false,
+    maxRetriesPerRequest: 0,
+    autoResendUnfulfilledCommands: false,
+    autoResubscribe: false,
+    enableAutoPipelining: true,
+    connectTimeout: timeoutMs,
+    commandTimeout: timeoutMs,
+    // A Redis that has hung is dropped, so that later commands fail at once.
+    socketTimeout: timeoutMs,
+    retryStrategy: (attempts) => Math.min(attempts * 50, MAX_RECONNECT_DELAY_MS),
+    // After a failover the old primary is a replica. A new connection finds the new one.
+    reconnectOnError: ({ message }) => message.startsWith("READONLY"),
+  });
+  const events = commands.duplicate({ enableAutoPipelining: false });
+  let refusal: Error | undefined;
+  let down = false;
+
+  function noteFailure(error: Error): void {
+    if (!down)
+      log(`Redis at ${host} is unavailable (${error.message || error.name}). What needs it fails until it is back.`);
+    down = true;
+  }
+
+  function noteSuccess(): void {
+    if (down && events.status === "ready") log(`Redis at ${host} is back.`);
+    down &&= events.status !== "ready";
+  }
+
+  const run = <T>(command: Promise<T>): Promise<T> =>
+    command.then(
+      (value) => {
+        noteSuccess();
+        return value;
+      },
+      (error) => {
+        noteFailure(error);
+        throw retryLater(503, "This needs the server's shared store, Redis, which is unavailable.");
+      },
+    );
+
+  let subscribed: Promise<unknown> | undefined;
+  events.on("ready", () => {
+    subscribed = events.psubscribe(`${channelPrefix}*`).catch((error) => {
+      onError(error);
+      events.disconnect(true);
+    });
+  });
+  events.on("pmessage", (_pattern, channel, message) => {
+    try {
+      local.publish(channel.slice(channelPrefix.length), message);
+    } catch (error) {
+      log(`A message on the Redis channel ${channel} could not be used: ${(error as Error).message}`);
+    }
+  });
+  function onError(error: Error): void {
+    if (error.name === "ReplyError" && !error.message.startsWith("LOADING")) refusal = error;
+    if (!refusal || started) noteFailure(error);
+  }
+  let started = false;
+  for (const client of [commands, events]) client.on("error", onError);
+  // A connection that only listens would never notice that it is dead.
+  const pings = setInterval(() => run(events.ping()).catch(() => {}), PING_INTERVAL_MS).unref();
+  function close(): void {
+    clearInterval(pings);
+    commands.disconnect();
+    events.disconnect();
+  }
+
+  await Promise.allSettled([commands.connect(), events.connect()]);
+  await subscribed;
+  if (refusal) {
+    close();
+    throw new Error(`Redis at ${host} refused the connection: ${refusal.message}`);
+  }
+  started = true;
+
+  return {
+    get: async (key) => (await run(commands.get(prefix + key))) ?? undefined,
+    async set(key, value, ttlMs) {
+      await run<unknown>(
+        ttlMs > 0 ? commands.set(prefix + key, value, "PX", Math.ceil(ttlMs)) : commands.del(prefix + key),
+      );
+    },
+    increment: (key, ttlMs) => run(commands.eval(INCREMENT, 1, prefix + key, Math.ceil(ttlMs)) as Promise<number>),
+    async publish(channel, message) {
+      await run(commands.publish(channelPrefix + channel, message));
+    },
+    subscribe: (channel, listener) => local.subscribe(channel, listener),
+    close,
+  };
+}
