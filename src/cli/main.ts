@@ -9,6 +9,7 @@ const commands: Record<string, { summary: string; load: () => Promise<{ default:
   run: { summary: "Serve the default export of a module", load: () => import("./run.ts") },
   call: { summary: "List and use any server's tools, resources and prompts", load: () => import("./call.ts") },
   install: { summary: "Add a server to a client's settings", load: () => import("./install.ts") },
+  key: { summary: "Make an API key", load: () => import("./key.ts") },
   record: { summary: "Write down a session between a client and a server", load: () => import("./record.ts") },
   replay: { summary: "Play recorded sessions against a server", load: () => import("./replay.ts") },
   mock: { summary: "Serve a recorded session", load: () => import("./mock.ts") },

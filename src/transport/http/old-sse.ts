@@ -1,5 +1,7 @@
 // 2024-11-05 basic/transports: HTTP+SSE, deprecated. A GET carries everything the server says; POSTs carry the rest.
 import type { Caller, Connection, Server } from "../../handlers/api.ts";
+import { atExpiry } from "../../handlers/host.ts";
+import { INVALID_REQUEST, RpcError } from "../../protocol/errors.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { EventWriter, eventText } from "./event-writer.ts";
 import { type Exchange, readJsonBody, reject } from "./exchange.ts";
@@ -8,6 +10,7 @@ interface Peer {
   caller: Caller;
   connection: Connection;
   writer: EventWriter;
+  stopTimer(): void;
 }
 
 export class OldSseEndpoint {
@@ -37,11 +40,12 @@ export class OldSseEndpoint {
   }
 
   #open(exchange: Exchange, caller: Caller): void {
+    if (this.#endpoint.sessions.inFlight.draining) return reject(exchange, 503, "The server is shutting down.");
     const id = crypto.randomUUID();
     const writer = new EventWriter(exchange, () => this.#close(id));
     const congested = (): boolean => writer.congested();
     const connection = this.#server.connect((text) => writer.write(eventText(text)), { caller, congested });
-    this.#peers.set(id, { caller, connection, writer });
+    this.#peers.set(id, { caller, connection, writer, stopTimer: atExpiry(caller, () => this.#close(id)) });
     writer.write(`event: endpoint\ndata: ${exchange.path}?session=${id}\n\n`);
   }
 
@@ -49,7 +53,11 @@ export class OldSseEndpoint {
     const peer = this.#peers.get(id);
     // The stream's calls run with the scopes that opened it, so a narrower credential may not feed it.
     const isOwner = peer?.caller.id === caller.id && `${peer.caller.scopes}` === `${caller.scopes}`;
-    if (!peer || !isOwner) return reject(exchange, 404, "The session is unknown or has ended. Open a new stream.");
+    if (!peer || !isOwner) {
+      const error = new RpcError(INVALID_REQUEST, "The session is unknown or has ended. Open a new stream.");
+      this.#endpoint.engine.onRefusal?.(error, caller);
+      return reject(exchange, 404, error.message);
+    }
     if (peer.writer.congested()) return reject(exchange, 429, "Read the event stream before sending more.");
     const limit = this.#endpoint.maxMessageBytes;
     readJsonBody(exchange, limit, (text) => {
@@ -62,6 +70,7 @@ export class OldSseEndpoint {
   #close(id: string): void {
     const peer = this.#peers.get(id);
     this.#peers.delete(id);
+    peer?.stopTimer();
     peer?.connection.close();
     peer?.writer.end();
   }

@@ -3,6 +3,7 @@ import type { Duplex } from "node:stream";
 import type { Server } from "../../handlers/api.ts";
 import { Endpoint, type HttpOptions } from "../http/endpoint.ts";
 import { OldSseEndpoint } from "../http/old-sse.ts";
+import { watchBackground } from "./background.ts";
 import { isLoopback, NodeExchange } from "./exchange.ts";
 import type { Upgrades } from "./upgrade.ts";
 
@@ -18,7 +19,7 @@ export interface Listener {
   (request: IncomingMessage, response: ServerResponse, body?: unknown): void;
   /** For an HTTP server's "upgrade" event, to serve WebSockets too. */
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
-  /** Ends subscriptions, and resolves once the calls in flight have finished. */
+  /** Ends subscriptions, and resolves once the calls in flight and the running tasks have finished. */
   drain(): Promise<void>;
   /** Cancels whatever is left. */
   close(): void;
@@ -29,6 +30,7 @@ export function listenerFor(server: Server, options: ListenerOptions, boundToLoo
   const endpoint = new Endpoint(server, options);
   const oldSse = new OldSseEndpoint(server, endpoint);
   const isLocal = (request: IncomingMessage): boolean => boundToLoopback ?? isLoopback(request.socket.localAddress);
+  const tasksEnded = watchBackground(endpoint.engine);
   let upgrades: Promise<Upgrades> | undefined;
 
   function listener(request: IncomingMessage & { body?: unknown }, response: ServerResponse, body?: unknown): void {
@@ -50,6 +52,7 @@ export function listenerFor(server: Server, options: ListenerOptions, boundToLoo
     },
     async drain(): Promise<void> {
       await Promise.all([endpoint.sessions.drain(), oldSse.drain(), upgrades?.then((loaded) => loaded.drain())]);
+      await tasksEnded();
     },
     close: (): void => endpoint.sessions.close(),
   });

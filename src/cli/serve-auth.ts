@@ -1,0 +1,40 @@
+// From the serving commands' flags and the environment to an authenticator.
+import { bearerAuth, type Verifier } from "../guards/auth/bearer.ts";
+import { readKeys } from "../guards/auth/key-file.ts";
+import { apiKeys, staticToken } from "../guards/auth/keys.ts";
+import { oauth } from "../guards/auth/oauth.ts";
+import type { Authenticator } from "../transport/http/gate.ts";
+import type { ServeFlags } from "./serve.ts";
+
+function readImplied(pairs: string[] = []): Record<string, string[]> {
+  const implied: Record<string, string[]> = Object.create(null);
+  for (const pair of pairs) {
+    const [, broad, narrow] = /^([^=\s]+)=(\S+)$/.exec(pair) ?? [];
+    if (!broad || !narrow) throw new Error(`--oauth-implies takes two scopes, as in admin=read, not "${pair}".`);
+    implied[broad] = [...(implied[broad] ?? []), narrow];
+  }
+  return implied;
+}
+
+function oauthFrom(flags: ServeFlags): Verifier {
+  const { "oauth-issuer": issuer, "oauth-resource": resource } = flags;
+  if (!issuer || !resource) throw new Error("OAuth needs both --oauth-issuer URL and --oauth-resource URL.");
+  const implies = readImplied(flags["oauth-implies"]);
+  return oauth({ issuer, resource, audience: flags["oauth-audience"], scopes: flags["oauth-scope"], implies });
+}
+
+export async function authFrom(
+  flags: ServeFlags,
+  token: string | undefined,
+  usesOAuth: boolean,
+): Promise<Authenticator> {
+  const verifiers: Verifier[] = [];
+  if (token !== undefined) {
+    if (/[^!-~]/.test(token)) throw new Error("BAREWIRE_TOKEN must be printable ASCII, without spaces.");
+    if (token.length < 16) console.error("BAREWIRE_TOKEN is short enough to guess. Try: openssl rand -hex 32");
+    verifiers.push(staticToken(token));
+  }
+  if (flags.keys !== undefined) verifiers.push(apiKeys(await readKeys(flags.keys)));
+  if (usesOAuth) verifiers.push(oauthFrom(flags));
+  return bearerAuth(...verifiers);
+}

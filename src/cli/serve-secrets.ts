@@ -1,0 +1,30 @@
+// Secrets come from the environment or from files, never from arguments, which any user of the machine can list.
+import type { Server } from "../handlers/api.ts";
+import { engineOf } from "../handlers/engine.ts";
+
+/** The variable's value, or the content of the file that NAME_FILE names. */
+export async function readSecret(name: string): Promise<string | undefined> {
+  const { [name]: given, [`${name}_FILE`]: file } = process.env;
+  if (given !== undefined && file !== undefined) throw new Error(`Set ${name} or ${name}_FILE, not both.`);
+  const value = (file ? await (await import("../guards/auth/key-file.ts")).readText(file) : (given ?? file))?.trim();
+  // Most likely a shell variable that was never set. Going on would serve without what was asked for.
+  if (value === "") throw new Error(`${file || name} is empty. Give it a value, or unset the variable.`);
+  return value;
+}
+
+/** Gives a server that is already made what its replicas must have in common. */
+export async function joinReplicas(server: Server): Promise<void> {
+  const engine = engineOf(server);
+  const secret = await readSecret("BAREWIRE_SECRET");
+  const redisUrl = await readSecret("BAREWIRE_REDIS_URL");
+  if (secret !== undefined) {
+    if (secret.length < 32) throw new Error("BAREWIRE_SECRET needs at least 32 characters. Try: openssl rand -hex 32");
+    Object.assign(engine, { options: { ...engine.options, secret } });
+  }
+  if (redisUrl === undefined) return;
+  if (engine.options.store) throw new Error("This server has a store of its own. Unset BAREWIRE_REDIS_URL.");
+  if (!engine.options.secret && !engine.options.sign) {
+    throw new Error("Replicas need a secret in common too. Set BAREWIRE_SECRET, for one to: openssl rand -hex 32");
+  }
+  await (await import("../guards/redis/adopt.ts")).moveToRedis(server, redisUrl);
+}
