@@ -92,7 +92,7 @@ export function audit(server: Server, options: AuditOptions): AuditLog {
   engine.onRefusal = (error, caller, request) => {
     earlier?.(error, caller, request);
     const line = begin(caller, request?.method, request?.params, request?.meta?.traceparent);
-    journal.addRefusal(toJson({ ...line, code: error.code }));
+    journal.addRefusal(toJson({ ...line, code: caller ? error.code : error.status }));
   };
 
   install(engine, "audit", (call: Call, next) => {

@@ -97,7 +97,10 @@ function summarise(args: JsonObject, isSecret: IsSecret): unknown {
 function nameOf({ entry, name }: Subject): string | undefined {
   // A template's variables may be secret, so they go with the arguments, and the name is the template.
   if (entry) return clip(entry.key, MAX_TEXT);
-  return typeof name === "string" ? safeText(name.split("?", 1)[0] as string) : undefined;
+  if (typeof name !== "string") return undefined;
+  // Nothing says which parts of an unknown URI are secret, so only its scheme is kept.
+  const colon = name.indexOf(":");
+  return safeText(colon === -1 ? name : `${name.slice(0, colon)}:${OMITTED}`);
 }
 
 export function describe(engine: Engine, method: string, params: JsonObject): { name?: string; arguments?: unknown } {

@@ -45,8 +45,13 @@ export function createGate(engine: Engine, { allowedOrigins = [], allowedHosts, 
   return (exchange, admit) => {
     const refuse = (error: RpcError): void => {
       // The body stays unread, so only the headers of a modern request can say what it was.
-      const params = { name: exchange.header("mcp-name") };
-      engine.onRefusal?.(error, undefined, { method: exchange.header("mcp-method"), params });
+      const name = exchange.header("mcp-name");
+      const meta = { traceparent: exchange.header("traceparent") };
+      engine.onRefusal?.(error, undefined, {
+        method: exchange.header("mcp-method"),
+        params: { name, uri: name },
+        meta,
+      });
       rejectWith(exchange, error);
     };
     const forbid = (message: string): void => refuse(new RpcError(INVALID_REQUEST, message, undefined, 403));

@@ -5,6 +5,7 @@ import { Endpoint, type HttpOptions } from "../http/endpoint.ts";
 import { OldSseEndpoint } from "../http/old-sse.ts";
 import { watchBackground } from "./background.ts";
 import { isLoopback, NodeExchange } from "./exchange.ts";
+import { StreamRelay } from "./relay.ts";
 import type { Upgrades } from "./upgrade.ts";
 
 export interface ListenerOptions extends HttpOptions {
@@ -29,6 +30,7 @@ export interface Listener {
 export function listenerFor(server: Server, options: ListenerOptions, boundToLoopback?: boolean): Listener {
   const endpoint = new Endpoint(server, options);
   const oldSse = new OldSseEndpoint(server, endpoint);
+  const relay = new StreamRelay(endpoint);
   const isLocal = (request: IncomingMessage): boolean => boundToLoopback ?? isLoopback(request.socket.localAddress);
   const tasksEnded = watchBackground(endpoint.engine);
   let upgrades: Promise<Upgrades> | undefined;
@@ -37,8 +39,9 @@ export function listenerFor(server: Server, options: ListenerOptions, boundToLoo
     // Express passes its `next` third.
     const parsedBody = typeof body === "function" ? request.body : (body ?? request.body);
     const exchange = new NodeExchange(request, response, isLocal(request), parsedBody);
-    if (exchange.path !== options.ssePath) return endpoint.handle(exchange);
-    oldSse.handle(exchange, new URLSearchParams(request.url?.split("?")[1]).get("session"));
+    if (exchange.path === options.ssePath) {
+      oldSse.handle(exchange, new URLSearchParams(request.url?.split("?")[1]).get("session"));
+    } else if (!relay.takes(exchange)) endpoint.handle(exchange);
   }
 
   return Object.assign(listener, {
@@ -54,7 +57,10 @@ export function listenerFor(server: Server, options: ListenerOptions, boundToLoo
       await Promise.all([endpoint.sessions.drain(), oldSse.drain(), upgrades?.then((loaded) => loaded.drain())]);
       await tasksEnded();
     },
-    close: (): void => endpoint.sessions.close(),
+    close(): void {
+      endpoint.sessions.close();
+      relay.close();
+    },
   });
 }
 

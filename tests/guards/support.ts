@@ -1,0 +1,109 @@
+import { on, once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { audit } from "barewire/guards";
+import { onTestFinished } from "vitest";
+import WebSocket from "ws";
+import { endpointOf, eventsOf } from "../support/http.ts";
+import { CAN_ANSWER, handshake, MODERN, modernMeta, request } from "../support/peer.ts";
+
+export const bearer = (token) => (token === undefined ? {} : { authorization: `Bearer ${token}` });
+export const CAPABILITIES = { ...CAN_ANSWER, extensions: { "io.modelcontextprotocol/tasks": {} } };
+
+export function scratch(name) {
+  const folder = mkdtempSync(join(tmpdir(), "barewire-guards-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return join(folder, name);
+}
+
+export const linesIn = (file) =>
+  readFileSync(file, "utf8")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+
+/** The audit lines of a server, as they are written. */
+export function auditOf(server) {
+  const lines = [];
+  audit(server, { sink: (batch) => lines.push(...batch.map((line) => JSON.parse(line))) });
+  return lines;
+}
+
+const refusal = (status, challenge) => ({ status, challenge, next: async () => undefined, leave() {} });
+
+async function overHttp(response) {
+  const [status, challenge] = [response.status, response.headers.get("www-authenticate")];
+  if (response.headers.get("content-type") !== "text/event-stream") {
+    const body = await response.text();
+    const messages = body ? [JSON.parse(body)] : [];
+    return { ...refusal(status, challenge), next: async () => messages.shift() };
+  }
+  const events = eventsOf(response);
+  async function next() {
+    const event = await events.next();
+    return event && (event.message ?? next());
+  }
+  return { status, next, leave: events.leave };
+}
+
+export async function openSocket(url, headers) {
+  const socket = new WebSocket(url.replace("http", "ws"), "mcp", { headers });
+  const messages = on(socket, "message", { close: ["close"] });
+  const [, response] = await Promise.race([once(socket, "open"), once(socket, "unexpected-response")]);
+  if (response) return refusal(response.resume().statusCode, response.headers["www-authenticate"]);
+  return {
+    socket,
+    send: (message) => socket.send(JSON.stringify(message)),
+    next: () => messages.next().then(({ value }) => value && JSON.parse(value[0])),
+    leave: () => socket.terminate(),
+  };
+}
+
+export async function openOldSse(endpoint, headers) {
+  const response = await endpoint.send("GET", headers, undefined, { path: "/sse" });
+  if (!response.ok) return overHttp(response);
+  const reader = response.body.getReader();
+  const path = /data: (\S+)/.exec(new TextDecoder().decode((await reader.read()).value))[1];
+  reader.releaseLock();
+  return { ...(await overHttp(response)), send: (message, as = headers) => endpoint.post(message, as, { path }) };
+}
+
+export const TRANSPORTS = ["node", "fetch", "ws", "sse"];
+export const VERSIONS = ["2025-11-25", MODERN];
+
+/**
+ * One way to send a request on any transport, in either era. `send` gives the HTTP status and challenge, if there were
+ * any, and `next` for the messages that follow. A legacy HTTP session is opened with the token `opener`.
+ */
+export async function wireTo(server, transport, version, options) {
+  const adapter = transport === "fetch" ? "fetch" : "node";
+  const endpoint = await endpointOf(server, adapter, { websocket: true, ssePath: "/sse", ...options });
+  async function send(token, method, params = {}, opener = token) {
+    const headers = bearer(token);
+    const modern = { ...params, _meta: modernMeta(CAPABILITIES) };
+    const message = request(1, method, version === MODERN ? modern : params);
+    if (transport === adapter) {
+      const name = params.name ?? params.uri ?? params.taskId;
+      if (version === MODERN) return overHttp(await endpoint.modern(method, modern, { ...headers, "mcp-name": name }));
+      const { authorization, ...session } = await endpoint.session(version, CAPABILITIES, bearer(opener));
+      return overHttp(await endpoint.post(message, { ...session, ...headers }));
+    }
+    const link = transport === "ws" ? await openSocket(endpoint.url, headers) : await openOldSse(endpoint, headers);
+    if (!link.send) return link;
+    if (version !== MODERN) {
+      await link.send(handshake(version, CAPABILITIES));
+      await link.next();
+    }
+    await link.send(message);
+    return link;
+  }
+  /** The same, for the first message alone. */
+  async function ask(...args) {
+    const { status, challenge, next, leave } = await send(...args);
+    const message = await next();
+    await leave();
+    return { status, challenge, ...message };
+  }
+  return { endpoint, send, ask };
+}
