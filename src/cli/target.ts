@@ -1,9 +1,10 @@
 // TARGET, as `check`, `call`, `record` and `replay` take it: `-- COMMAND…` or `--url URL`.
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { constants } from "node:os";
-import { isSecretName, Secrets } from "../replay/secrets.ts";
+import { Secrets } from "../replay/secrets.ts";
 import type { StdioTargetOptions } from "../replay/targets/stdio.ts";
 import type { HttpHeaders, Target } from "../replay/wire.ts";
+import { isSecretName } from "../support/secret-name.ts";
 import { type FlagValues, milliseconds } from "./command.ts";
 
 export const targetFlags = {

@@ -1,13 +1,5 @@
 // Credentials that must reach no transcript and no report.
-
-/** The name of a member, variable, header, flag or query parameter whose value is a credential. */
-export function isSecretName(name: string): boolean {
-  const words = name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase();
-  if (/(^|[_-])(progress|page|next|continuation|cursor|sync)[_-]token$/.test(words)) return false;
-  return /(^|[_-])(pass(word|wd|phrase)|secret|token|authorization|cookie|credentials?|apikey|(api|access|private|secret)[_-]key)$/.test(
-    words,
-  );
-}
+import { isSecretName } from "../support/secret-name.ts";
 
 /** Shorter values turn up in ordinary text by chance. */
 const shortestSought = 8;

@@ -1,6 +1,8 @@
 import { replay } from "barewire/testing";
 import { describe, expect, test } from "vitest";
 import { REVISIONS } from "../../src/protocol/revisions.ts";
+import { Judge } from "../../src/replay/rules/judge.ts";
+import { transcriptEvents } from "../../src/replay/transcript/events.ts";
 import { appliesTo, fixtures, withServer } from "./corpus.ts";
 
 describe.concurrent.each(["memory", "stdio", "http", "ws"])("over %s", (transport) => {
@@ -34,4 +36,10 @@ test.each(REVISIONS)("the fixtures of $version use each of its methods and error
   expect(answered.map(({ body }) => body.method)).toEqual(expect.arrayContaining(methods.filter(has)));
   const codes = [-32700, -32600, -32601, -32602, -32603, ...(modern ? [-32020, -32021, -32022] : [-32002])];
   expect(bodies.map((body) => body?.error?.code)).toEqual(expect.arrayContaining(codes));
+});
+
+test.each(fixtures)("$name breaks no MUST when it is judged from the file alone", (fixture) => {
+  const judge = new Judge(fixture.header.transport ?? "stdio");
+  for (const event of transcriptEvents(fixture)) judge.see(event);
+  expect(judge.finish().filter(({ level, status }) => level === "must" && status === "failed")).toEqual([]);
 });

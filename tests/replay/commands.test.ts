@@ -65,7 +65,7 @@ describe("record", () => {
 
   test("leaves credentials out, and the recording still replays", async () => {
     const file = scratch();
-    const env = { SHOP_API_KEY: "sk-live-0123456789" };
+    const env = { SHOP_API_KEY: "sk-live-0123456789", PGPASSWORD: "sk-live-database" };
     const login = request(1, "test/echo", { said: "it is correct-horse!", password: "correct-horse", pageToken: "p2" });
     const recorded = await barewire(["record", file, "--", ...unruly()], {
       input: jsonLines([...opening, login]),

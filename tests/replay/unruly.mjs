@@ -23,5 +23,5 @@ createInterface({ input: process.stdin }).on("line", (line) => {
     send({ id, result: { protocolVersion: "2025-06-18", capabilities: {}, serverInfo: { name: "u", version: "1" } } });
   else if (method === "ping") send({ id, result: {} });
   else if (method === "test/bytes") process.stdout.write(Buffer.from(params.hex, "hex"));
-  else send({ id, result: { ...params, key: process.env.SHOP_API_KEY } });
+  else send({ id, result: { ...params, key: process.env.SHOP_API_KEY, db: process.env.PGPASSWORD } });
 });

@@ -1,6 +1,7 @@
+import { replaceFile } from "../../support/replace-file.ts";
 import type { Suite } from "../report/report.ts";
 import type { Secrets } from "../secrets.ts";
-import { replaceFile } from "../transcript/file.ts";
+import { fileCause } from "../transcript/file.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 import type { Target } from "../wire.ts";
 import type { PlayOptions } from "./player.ts";
@@ -21,7 +22,12 @@ export async function replayFile(transcript: Transcript, target: Target, options
   const { suite, performance } = await replayTranscript(transcript, target, { env: process.env, ...options });
   if (!update || !performance?.findings.length) return suite;
   if (!performance.completed) return { ...suite, notes: ["Not updated, because the replay did not reach its end."] };
-  replaceFile(transcript.name, updatedTranscript(transcript, performance, secrets));
+  const updated = updatedTranscript(transcript, performance, secrets);
+  try {
+    replaceFile(transcript.name, updated);
+  } catch (error) {
+    throw new Error(`Cannot write ${transcript.name}: ${fileCause(error)}.`);
+  }
   const count = performance.findings.length;
   const notes = [`Updated for ${count} ${count === 1 ? "difference" : "differences"}.`];
   return { ...suite, notes, outcomes: [matchOutcome({ findings: [] }), ...suite.outcomes.slice(1)] };

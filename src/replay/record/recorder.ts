@@ -14,9 +14,9 @@ import { LineMaker } from "./volatile.ts";
 
 /** Only headers that the protocol gives a meaning are kept, so no credential is, whatever its header is called. */
 const keptHeaders =
-  /^(accept|content-type|origin|last-event-id|allow|mcp-(session-id|protocol-version|method|name|param-.*))$/;
+  /^(accept|content-type|origin|last-event-id|allow|www-authenticate|x-accel-buffering|mcp-(session-id|protocol-version|method|name|param-.*))$/;
 
-export function protocolHeaders(headers: HttpHeaders): HttpHeaders {
+function protocolHeaders(headers: HttpHeaders): HttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => keptHeaders.test(name)));
 }
 

@@ -1,7 +1,8 @@
 // Turns live messages into transcript lines: the protocol's volatile values become captures, and credentials go.
 import type { JsonObject } from "../../protocol/types.ts";
+import { isSecretName } from "../../support/secret-name.ts";
 import { arrayAt, at, idKey, isObject, isReply, isRequest, messagesIn, stringAt } from "../message.ts";
-import { isSecretName, type Secrets } from "../secrets.ts";
+import type { Secrets } from "../secrets.ts";
 import { escapeText, mapStrings } from "../transcript/pattern.ts";
 import { type Body, type Line, lossOf } from "../transcript/transcript.ts";
 import type { HttpHeaders, Side, WireMessage } from "../wire.ts";
@@ -110,6 +111,8 @@ export class LineMaker {
     const kinds: Record<string, Kind> = { "mcp-session-id": "session", "last-event-id": "event", "mcp-name": "task" };
     const entries = Object.entries(headers).map(([name, value]) => {
       const [kind, text] = [kinds[name], this.#text(value, from, name)];
+      // A challenge names the server's address, which a replay need not share.
+      if (name === "www-authenticate") return [name, "{{string}}"];
       // A session id lets its holder act as the client, so it is not kept under `seen`.
       if (kind === "session" && from === "server") return [name, this.#capture(kind, text, {})];
       return [name, kind ? this.#recall(kind, text) : text];

@@ -2,7 +2,7 @@
 import { HeaderState } from "../client/headers.ts";
 import { type HttpHeaders, isEventStream, parseJson, type WireEvent } from "../wire.ts";
 import { asText, type Captures, fill, sample } from "./pattern.ts";
-import type { HttpPart, Step, Transcript } from "./transcript.ts";
+import type { HttpPart, Line, Step, Transcript } from "./transcript.ts";
 
 export type ValueFor = (name: string) => unknown;
 
@@ -28,6 +28,11 @@ export function headersOf(http: HttpPart | undefined, valueFor: ValueFor): HttpH
   return Object.fromEntries(present.map(([name, value]) => [name, asText(fill(value, valueFor))]));
 }
 
+/** Event ids must differ, so one that is only a wildcard is named after its line. */
+function sseOf({ line, number }: Step, valueFor: ValueFor): Line["sse"] {
+  return fill(line.sse, (name) => (name.startsWith("$") ? valueFor(name) : `line-${number}`)) as Line["sse"];
+}
+
 /** Each event has its `line`. Its `ms` is the latest that the transcript gives, or 0. */
 export function transcriptEvents(transcript: Transcript): WireEvent[] {
   const valueFor = samplesOf(transcript);
@@ -37,7 +42,7 @@ export function transcriptEvents(transcript: Transcript): WireEvent[] {
   let ms = 0;
   for (const step of transcript.steps) {
     const { from, exchange, number: line } = step;
-    const { http, sse, flaw, end, code } = step.line;
+    const { http, flaw, end, code } = step.line;
     if (!from) continue;
     ms = step.line.ms ?? ms;
     const add = (event: WireEvent): void => {
@@ -60,8 +65,7 @@ export function transcriptEvents(transcript: Transcript): WireEvent[] {
       add({ kind: "response", from: "server", ms, line, exchange, status: http?.status ?? 200, headers });
       endsAtOnce = !isEventStream(headers);
     }
-    if (content)
-      add({ kind: "message", from, ms, line, exchange, ...content, sse: fill(sse, valueFor) as typeof sse, flaw });
+    if (content) add({ kind: "message", from, ms, line, exchange, ...content, sse: sseOf(step, valueFor), flaw });
     if (endsAtOnce) add({ kind: "end", from, ms, line, exchange });
   }
   return events;

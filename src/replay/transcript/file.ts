@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { parseTranscript } from "./read.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -25,16 +25,4 @@ export function readTranscript(path: string): Transcript {
   if (isUtf8(bytes)) return parseTranscript(content, path);
   const line = content.slice(0, content.indexOf("\ufffd")).split("\n").length;
   throw new Error(`${path}:${line}: This is not UTF-8. Save the file as UTF-8.`);
-}
-
-/** All or nothing, through any symbolic link, and with the permissions that the file had. */
-export function replaceFile(path: string, content: string): void {
-  try {
-    const real = realpathSync(path);
-    const draft = `${real}.${process.pid}.tmp`;
-    writeFileSync(draft, content, { mode: statSync(real).mode });
-    renameSync(draft, real);
-  } catch (error) {
-    throw new Error(`Cannot write ${path}: ${fileCause(error)}.`);
-  }
 }
