@@ -1,7 +1,7 @@
 // Follows the client's side of one link: which session and revision each message is in, and what is still owed.
 import { at, isObject, isReply, metaKeys } from "../message.ts";
 import { asLegacy, logLevels, modern, type Revision } from "../shapes/revisions.ts";
-import type { WireEnd, WireMessage, WireRequest } from "../wire.ts";
+import { parseJson, type WireEnd, type WireMessage, type WireRequest } from "../wire.ts";
 import { type Call, type Exchange, Scope } from "./model.ts";
 import { type Fields, fields, isId, Recent } from "./values.ts";
 
@@ -87,7 +87,9 @@ export class Conversation {
     const exchange = this.exchanges.get(event.exchange);
     if (exchange) exchange.body = event;
     const { message } = event;
-    if (event.flaw) this.#owe(event, message, exchange, "unreadable");
+    // RFC 8259 lets a parser skip a byte order mark, or refuse it.
+    if (event.text.startsWith("\ufeff")) this.#owe(event, parseJson(event.text.slice(1)), exchange, "unreadable");
+    else if (event.flaw) this.#owe(event, message, exchange, "unreadable");
     else if (message === undefined) {
       if (event.text.trim() !== "") this.#owe(event, message, exchange, "not-json");
     } else if (Array.isArray(message) && message.length > 0) {
@@ -147,6 +149,10 @@ export class Conversation {
       batch,
     };
     if (exchange && !batch) Object.assign(exchange, { scope, call });
+    if (batch && fault && !isId(id)) {
+      batch.nameless ??= [];
+      batch.nameless.push(call);
+    }
     if (!exchange && fault) this.lastMalformed = call;
     if (!exchange && (fault || event.text.length > largeMessage)) {
       this.malformed = [...this.malformed.slice(-keptMalformed), call];
@@ -159,6 +165,8 @@ export class Conversation {
     const { open, tokens } = this.ledger(call);
     const twin = (call.exchange?.calls ?? open).get(call.id);
     if (twin) call.sharesId = (twin.sharesId ?? 0) + 1;
+    if (call.exchange) call.displaced = open.get(call.id);
+    if (call.displaced) call.displaced.displaced = undefined;
     call.exchange?.calls.set(call.id, call);
     open.set(call.id, call);
     this.#countLogLevel(call, 1);
@@ -181,7 +189,10 @@ export class Conversation {
     }
     const { open, tokens } = this.ledger(call);
     call.exchange?.calls.delete(call.id);
-    if (open.get(call.id) === call) open.delete(call.id);
+    if (open.get(call.id) === call) {
+      if (call.displaced && !call.displaced.settled) open.set(call.id, call.displaced);
+      else open.delete(call.id);
+    }
     const token = call.meta.progressToken;
     // 2025-11-25 basic/utilities/progress: the token of a task outlives its request.
     if (tokens.get(token) === call && !call.sharesToken && call.taskId === undefined) tokens.set(token, null);

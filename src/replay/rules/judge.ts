@@ -1,6 +1,6 @@
 // Applies every rule to a stream of wire events, in one pass and with bounded memory.
 import { describeEnd } from "../client/channel.ts";
-import { at, isObject, metaKeys } from "../message.ts";
+import { at, isObject, isReply, metaKeys } from "../message.ts";
 import type { Outcome } from "../report/report.ts";
 import { asLegacy, modern, type Revision } from "../shapes/revisions.ts";
 import type { Transport, WireEnd, WireEvent, WireMessage } from "../wire.ts";
@@ -102,7 +102,9 @@ export class Judge {
     const link = this.#link;
     if (exchange && !this.#http.admits(exchange, event, link)) return;
     const revision = link.revisionOf(exchange ?? { scope: link.current });
-    const check = this.#tally.about(revision, exchange?.body, event);
+    const request =
+      exchange?.body ?? (isReply(event.message) ? link.pipe.open.get(at(event.message, "id"))?.event : undefined);
+    const check = this.#tally.about(revision, request, event);
     if (event.flaw === "too-long") {
       // It may have been the answer to any of them.
       for (const call of (exchange?.calls ?? link.pipe.open).values()) link.settle(call);
@@ -123,7 +125,8 @@ export class Judge {
 
   #response(message: Fields, event: WireMessage, exchange: Exchange | undefined, check: Check): void {
     const link = this.#link;
-    const call = this.#callAnswered(message, exchange);
+    const answered = this.#callAnswered(message, exchange);
+    const call = answered?.nameless?.pop() ?? answered;
     if (exchange) exchange.answered = true;
     if (call) {
       check("response-id", false);

@@ -48,6 +48,10 @@ export interface Call {
   /** `unreadable` is not JSON's fault: the bytes were bad, or so many that a server may drop them. */
   fault?: "not-json" | "not-request" | "unreadable" | "batch";
   batch?: Call;
+  /** For a batch: its malformed members, which only an error without an id can answer. */
+  nameless?: Call[];
+  /** Over HTTP: an open call in another exchange with the same id, which may yet be answered on a resumed stream. */
+  displaced?: Call;
   /** Another open call has the same id or progress token, so what belongs to which cannot be told. */
   sharesId?: number;
   sharesToken?: true;

@@ -43,6 +43,11 @@ const task = {
   ttl: null,
 };
 
+const halfBadBatch = [
+  { client: [ask("ping").client, 1] },
+  { server: [refuse(-32600, null).server, answer({}).server] },
+];
+
 describe("it is no fault when", () => {
   test.each(
     Object.entries({
@@ -107,6 +112,25 @@ describe("it is no fault when", () => {
         progress(1),
       ],
       "two exchanges share an id": [overHttp, session(), ask("ping"), call(1), done(1), { ...answer({}), exchange: 3 }],
+      "a line with a byte order mark is served, or refused": [answer({}), refuse(-32700, null)].map((reply) => [
+        legacy(),
+        { client: `\ufeff${JSON.stringify(ask("ping").client)}` },
+        reply,
+      ]),
+      "one member of a batch is refused on a pipe": [legacy("2025-03-26"), halfBadBatch],
+      "one member of a batch is refused over HTTP": [overHttp, session("2025-03-26"), halfBadBatch],
+      "an id is used again while its first call waits to be resumed": [
+        [
+          overHttp,
+          session(),
+          call(1),
+          status(200, events),
+          { server: "", sse: { id: "0" } },
+          { end: "server" },
+          pong(1),
+        ],
+        [withHeaders({ client: null }, { ...inSession, "last-event-id": "0" }, "GET"), status(200, events, done(1))],
+      ],
       "a rate limit answers": [overHttp, modern(), modernAsk("tools/list"), status(429, json, refuse(-32000, null))],
       "the modern header comes with a handshake": [
         overHttp,
