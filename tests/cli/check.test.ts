@@ -7,6 +7,7 @@ import { listen } from "../replay/check/proxies.ts";
 import server from "../replay/check/sound.js";
 import { runCheck, verdictOf } from "../support/check.ts";
 import { cli } from "../support/paths.ts";
+import { isRunning } from "../support/processes.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "barewire-check-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -39,17 +40,6 @@ describe("a sound server", () => {
     expect(await verdictOf([...patient, "--url", serving.url.replace("http", scheme)])).toEqual(clean);
   });
 });
-
-function isRunning(pid) {
-  try {
-    // A killed orphan stays a zombie where nothing reaps it.
-    return (
-      process.kill(pid, 0) && !(process.platform === "linux" && /\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8")))
-    );
-  } catch {
-    return false;
-  }
-}
 
 describe("a server that", () => {
   async function awkward(habit, run = verdictOf, flags = patient) {

@@ -22,7 +22,10 @@ async function discover(visit: Visit): Promise<Reply> {
   await Promise.race([pending.reply, ping.reply]);
   await finishesWithin(pending.reply, patienceMs / 4);
   for (const waiting of [pending, ping]) waiting.abandon();
-  return pending.reply;
+  if (!(await pending.reply).message?.result) return pending.reply;
+  // It was only slow to start, and the ping may have tied this link to the legacy era.
+  await visit.startOver();
+  return client.send("server/discover");
 }
 
 async function probeSubscription(visit: Visit, uris: string[]): Promise<void> {

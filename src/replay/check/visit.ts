@@ -92,6 +92,13 @@ export class Visit {
     return this;
   }
 
+  /** Opens another link, and forgets this one. */
+  async startOver(): Promise<void> {
+    await this.client.channel.close();
+    this.#history.length = 0;
+    await this.client.reopen();
+  }
+
   #keep(event: WireEvent): void {
     this.#history.push(event);
     if (event.kind === "message") this.#characters += event.text.length;

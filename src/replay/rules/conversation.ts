@@ -19,7 +19,7 @@ export class Conversation {
 
   /** The latest successful handshake. */
   session: Scope | undefined;
-  /** Off HTTP, a handshake may tie the link to the legacy era, so this is learnt again after one. */
+  /** Off HTTP, serving a legacy request may tie the link to that era, so this is learnt again after one. */
   showedModern: boolean;
   /** Off HTTP: the calls that an error without an id may answer. */
   malformed: Call[] = [];

@@ -200,12 +200,13 @@ export class Judge {
       link.showedModern = true;
     }
     if (isDiscovery && isObject(result.capabilities)) scope.server = result.capabilities;
+    if (!exchange && !call.isModern && result) link.showedModern = false;
     if (method !== "initialize" || call.isModern || call.fault) return;
     link.settleHandshake(scope, result !== undefined);
     if (!result) return;
     scope.revision = asLegacy(result.protocolVersion);
     if (isObject(result.capabilities)) scope.server = result.capabilities;
-    if (!exchange) link.showedModern = false;
+
     this.#http.opened(call, link);
   }
 

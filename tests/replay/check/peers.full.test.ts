@@ -63,6 +63,11 @@ test.each(expected)("%s on %s", async (peer, transport, failed, advice) => {
   expect(found.status).toBe(failed.length > 0 ? 1 : 0);
 });
 
+test("a server that is slow to start is judged the same", async () => {
+  const slowly = ["sh", "-c", 'sleep 1.5; exec "$0" "$1"', process.execPath, `${root}tests/outside/peers/sdk2.js`];
+  expect((await verdictOf([...flags, "--", ...slowly])).failed).toEqual([batches, "unsupported-version"]);
+});
+
 describe("examples/everything", () => {
   const run = [cli, "run", `${root}examples/everything/server.ts`];
   const tools = [

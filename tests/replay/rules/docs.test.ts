@@ -16,9 +16,12 @@ function span({ revisions }) {
   return revisions[0] === all[0] ? `to ${revisions.at(-1)}` : `${revisions[0]} to ${revisions.at(-1)}`;
 }
 
-const row = (...cells) => `| ${cells.join(" | ")} |\n`;
-const table = (title, heads, rows) =>
-  `\n### ${title}\n\n${row(...heads)}${row(...heads.map(() => "---"))}${rows.join("")}`;
+/** Padded, as the formatter leaves it. */
+function table(title, heads, rows) {
+  const widths = heads.map((_, column) => Math.max(...[heads, ...rows].map((cells) => cells[column].length)));
+  const line = (cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |\n`;
+  return `\n### ${title}\n\n${[heads, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("")}`;
+}
 
 test("docs/check.md lists the catalogue", async () => {
   const catalogue = [...rules.values()];
@@ -28,14 +31,14 @@ test("docs/check.md lists the catalogue", async () => {
       ["Rule", "Level", "Revisions", "What it asks"],
       catalogue
         .filter((rule) => rule.topic === topic)
-        .map((rule) => row(`[\`${rule.id}\`](${clauseLink(rule)})`, rule.level, span(rule), rule.summary)),
+        .map((rule) => [`[\`${rule.id}\`](${clauseLink(rule)})`, rule.level, span(rule), rule.summary]),
     ),
   );
   const hidden = Object.entries(unseen).map(([reason, list]) =>
     table(
       reason,
       ["Revisions", "What it asks"],
-      list.map((rule) => row(`[${span(rule)}](${clauseLink(rule)})`, rule.summary)),
+      list.map((rule) => [`[${span(rule)}](${clauseLink(rule)})`, rule.summary]),
     ),
   );
   const [written] = readFileSync(page, "utf8").split(marker);

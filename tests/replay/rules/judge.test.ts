@@ -62,6 +62,12 @@ describe("it is no fault when", () => {
         notify("tools/list_changed"),
       ],
       "a handshake ties the pipe to the legacy era": [modern(), legacy(), modernAsk("server/discover"), refuse(-32601)],
+      "a legacy ping ties the pipe to the legacy era": [
+        modern(),
+        pong(),
+        modernAsk("tools/list"),
+        answer({ tools: [] }),
+      ],
       "the server speaks a revision that is not published yet": [
         modern(),
         modernAsk("tools/list", {}, { [key("protocolVersion")]: "2031-01-01" }),
