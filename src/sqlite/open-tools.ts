@@ -1,7 +1,8 @@
-import type { Server } from "../index.ts";
+import type { Context, Server } from "../index.ts";
 import { listTables, type Notes, noteOn, schemaText, type Table } from "./catalog.ts";
 import type { Database } from "./database.ts";
 import { describeTable, descriptionSchema } from "./describe.ts";
+import { rethrowForResource } from "./query-error.ts";
 import {
   explainLosses,
   type LossNotes,
@@ -137,10 +138,11 @@ const addRunQuery: Adder = (server, database, { scopes }) => {
 
 const addSchema: Adder = (server, database, { scopes, notes }) => {
   const mimeType = "text/plain";
+  const tables = (context: Context): Promise<Table[]> => listTables(database, context).catch(rethrowForResource);
   server.resource(
     "database://schema",
     { name: "schema", description: "The CREATE statements of every table, view and index.", mimeType, scopes },
-    (_, context) => schemaText(database, notes, undefined, context),
+    (_, context) => schemaText(database, notes, undefined, context).catch(rethrowForResource),
   );
   server.resource(
     "schema://{table}",
@@ -150,7 +152,7 @@ const addSchema: Adder = (server, database, { scopes, notes }) => {
       mimeType,
       scopes,
       list: async (context) =>
-        (await listTables(database, context)).map(({ name }) => ({
+        (await tables(context)).map(({ name }) => ({
           uri: `schema://${encodeURIComponent(name)}`,
           name,
           description: noteOn(name, notes)?.description,
@@ -158,12 +160,13 @@ const addSchema: Adder = (server, database, { scopes, notes }) => {
         })),
       complete: {
         table: async (typed, _, context) =>
-          (await listTables(database, context))
+          (await tables(context))
             .map(({ name }) => name)
             .filter((name) => name.toLowerCase().startsWith(typed.toLowerCase())),
       },
     },
-    async ({ table }, context) => (await schemaText(database, notes, table, context)) || undefined,
+    async ({ table }, context) =>
+      (await schemaText(database, notes, table, context).catch(rethrowForResource)) || undefined,
   );
 };
 

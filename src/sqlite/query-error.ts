@@ -1,4 +1,4 @@
-import { ToolError } from "../index.ts";
+import { RpcError, ToolError } from "../index.ts";
 import type { Failure, FailureKind } from "./messages.ts";
 
 const LABELS: Record<FailureKind, string> = {
@@ -31,4 +31,11 @@ export class QueryError extends ToolError {
     this.reason = reason;
     this.advice = advice;
   }
+}
+
+const INTERNAL_ERROR = -32603;
+
+/** Outside a tool, a ToolError becomes "invalid params", which clients take to mean that there is no such resource. */
+export function rethrowForResource(error: unknown): never {
+  throw error instanceof QueryError ? new RpcError(INTERNAL_ERROR, error.message) : error;
 }

@@ -286,6 +286,7 @@ describe.each(["delete", "wal"])("with journal_mode %s", (journal) => {
       writer.close();
       rmSync(file);
       expect(errorText(await server.query(last))).toMatch(/^Unavailable: The database file does not exist/);
+      expect((await server.read("schema://orders")).error.code).toBe(-32603);
     });
 
     test("lets the owner write during an endless query", async () => {

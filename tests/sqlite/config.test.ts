@@ -1,11 +1,12 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: a config names environment variables this way.
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import Ajv from "ajv";
 import { createSqliteServer } from "barewire/sqlite";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
+import { root } from "../support/paths.ts";
 import { createFile, errorText, owner, refusal, SHOP, serve, speak } from "./support.ts";
 
 const CONFIG = `version: 1
@@ -30,7 +31,7 @@ tools:
     parameters:
       whole: { type: integer }
       real: { type: number, default: 7 }
-      flag: { type: boolean, default: false }
+      flag: { type: boolean, default: null }
       ids: { type: array, items: { type: integer }, default: [1, 2] }
     sql: SELECT :whole / 2, :real / 2, :flag, (SELECT sum(value) FROM json_each(:ids))
 resources:
@@ -139,6 +140,9 @@ test("a mistake stops the command with one line", () => {
 });
 
 test.each([
+  ["database: ", "database:\u00a0", 2, "no-break space"],
+  ["optional: true", "required: false", 15, "write optional: true"],
+  ["limit: 2", "limit:", 17, "has no value"],
   ["version: 1", "version: 2", 1, "must be 1"],
   ["./shop.db", "./shpo.db", 2, "shpo.db: The database file does not exist"],
   ["./shop.db", "${BAREWIRE_UNSET}", 2, "BAREWIRE_UNSET is not set"],
@@ -282,4 +286,13 @@ test("the JSON Schema for editors takes a config and marks a misspelt key", () =
   );
   expect(validate(parse(CONFIG))).toBe(true);
   expect(validate(parse(CONFIG.replace("minimum", "minimun")))).toBe(false);
+});
+
+test("every config in the manual starts", async () => {
+  const blocks = [...readFileSync(`${root}docs/sqlite-config.md`, "utf8").matchAll(/```yaml\n(.*?)```/gs)];
+  expect(blocks).toHaveLength(3);
+  for (const [, yaml] of blocks) {
+    const { server } = await createSqliteServer({ config: writeConfig(yaml), database: ":demo:" });
+    await server.close();
+  }
 });

@@ -82,6 +82,15 @@ test.each([
   await eventually(() => alive(pids)).toEqual([]);
 });
 
+test("Ctrl+C, which reaches every process of the group, leaves a child to finish its work", async () => {
+  const server = await serveLimited({ processes: 1 });
+  await server.rows("SELECT 1");
+  const [{ pid }] = server.children();
+  process.kill(pid, "SIGINT");
+  expect(await server.rows("SELECT 2")).toEqual([[2]]);
+  expect(alive([pid])).toHaveLength(1);
+});
+
 test("a killed child costs only its own query", async () => {
   const server = await serveLimited({ processes: 1 });
   await server.rows("SELECT 1");

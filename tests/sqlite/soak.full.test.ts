@@ -4,9 +4,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { cli, node24 } from "../support/paths.ts";
-import { alive, createFile, ENDLESS, errorText, eventually, serve } from "./support.ts";
+import { alive, createFile, ENDLESS, errorText, eventually, owner, serve } from "./support.ts";
 
 const QUERIES = 10_000;
 const LEDGER = `
@@ -30,6 +30,7 @@ test.each([
     const file = createFile(LEDGER, journal);
     const script = fileURLToPath(new URL("ledger-writer.mjs", import.meta.url));
     const writer = spawn(process.execPath, [script, file, habit], { stdio: ["pipe", "pipe", "inherit"] });
+    onTestFinished(() => void writer.kill());
     let committed = 0;
     createInterface(writer.stdout).on("line", (line) => {
       committed = Number(line);
@@ -59,7 +60,7 @@ test.each([
         return counts.cancelled++;
       }
       if (index % 250 === 25)
-        for (const child of children().slice(0, 1)) if (spawnSync("kill", ["-9", child]).status === 0) counts.killed++;
+        for (const child of children().slice(-1)) if (spawnSync("kill", ["-9", child]).status === 0) counts.killed++;
       if (index % 4 === 0)
         return check("SELECT sum(balance), (SELECT commits FROM clock) FROM accounts", ([[total, commits]]) => {
           expect(total).toBe(500_000);
@@ -96,6 +97,7 @@ test.each([
 
     expect(counts.right).toBeGreaterThan(QUERIES * 0.95);
     for (const kind of ["Timed out", "cancelled", "killed"]) expect(counts[kind]).toBeGreaterThan(5);
+    expect(counts.Unavailable).toBeLessThanOrEqual(counts.killed);
     expect(late.pids.length).toBeLessThanOrEqual(5);
     expect(late.ownDescriptors).toBeLessThanOrEqual(early.ownDescriptors);
     expect(late.memory - early.memory).toBeLessThan(15);
@@ -109,6 +111,29 @@ test.each([
     expect(server.log()).toBe("");
   },
 );
+
+test("a writer that comes and goes during a query on a closed WAL file never gives a mixed answer", async () => {
+  const file = createFile(LEDGER, "wal");
+  const server = await serve([file]);
+  const delay = ENDLESS.replace("FROM n)", "FROM n LIMIT 20000000)");
+  const query = server.startQuery(
+    `SELECT (SELECT commits FROM clock), (${delay}), (SELECT min(balance) FROM accounts)`,
+  );
+  await Promise.race([query.progressed, query.reply]);
+  owner(file).exec("BEGIN; UPDATE clock SET commits = 1; UPDATE accounts SET balance = 101; COMMIT").close();
+  const [[commits, , balance]] = (await query.reply).result.structuredContent.rows;
+  expect(balance - commits).toBe(100);
+});
+
+test("a table that is too slow to read is described with an estimate of its rows", async () => {
+  const slow = "instr(hex(zeroblob(4000000 + id)), hex(zeroblob(2000000)) || 'x')";
+  const server = await serve([createFile(`${LEDGER} ALTER TABLE accounts ADD slow AS (${slow})`)]);
+  const { structuredContent } = await server.call("describe_table", { table: "accounts" });
+  expect(structuredContent).toMatchObject({
+    estimatedRowCount: 5000,
+    problems: [expect.stringContaining("after 1 s")],
+  });
+});
 
 test("one child's memory stays flat over many different statements", { timeout: 300_000 }, async () => {
   const server = await serve([createFile(LEDGER)]);

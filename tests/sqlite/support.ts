@@ -51,14 +51,14 @@ export function contents(folder) {
   return Object.fromEntries(readdirSync(folder).map((name) => [name, hash(name)]));
 }
 
-/** Processes that have not ended, as `{ pid, parent, running }`. */
+/** Processes that have not ended, as `{ pid, parent }`. */
 export function processes() {
   return execFileSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" })
     .trim()
     .split("\n")
     .map((line) => line.trim().split(/\s+/))
     .filter(([, , state]) => !state.startsWith("Z"))
-    .map(([pid, parent, state]) => ({ pid: Number(pid), parent: Number(parent), running: state.startsWith("R") }));
+    .map(([pid, parent]) => ({ pid: Number(pid), parent: Number(parent) }));
 }
 
 export const alive = (pids) => processes().filter(({ pid }) => pids.includes(pid));

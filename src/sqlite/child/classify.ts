@@ -11,10 +11,10 @@ const MAX_NAMES_SHOWN = 30;
 const KINDS: [pattern: RegExp, kind: FailureKind, advice: string, reason?: string][] = [
   [/^SQLITE_(BUSY|LOCKED|PROTOCOL)/, "busy", "", "Another program has the database locked."],
   [
-    /^SQLITE_READONLY_(DIRECTORY|CANTINIT|CANTLOCK|RECOVERY)/,
+    /^SQLITE_(CANTOPEN|READONLY_(DIRECTORY|CANTINIT|CANTLOCK|RECOVERY))/,
     "unavailable",
     "",
-    "The database is being written in WAL mode, and reading it then needs its -wal and -shm files or a writable folder.",
+    "SQLite cannot open a file that it needs. A WAL database that is in use needs its -shm file or a writable folder.",
   ],
   [
     /^SQLITE_READONLY_ROLLBACK/,
@@ -23,7 +23,7 @@ const KINDS: [pattern: RegExp, kind: FailureKind, advice: string, reason?: strin
     "A write to the database was interrupted, and a program that can write must open it to recover.",
   ],
   [/^SQLITE_READONLY|^SQLITE_ERROR: (cannot modify|table \S+ may not be modified)/, "not_read_only", ONLY_READS],
-  [/^SQLITE_(CANTOPEN|IOERR|CORRUPT|NOTADB|PERM)|^SQLITE_ERROR: no such module/, "unavailable", ""],
+  [/^SQLITE_(IOERR|CORRUPT|NOTADB|PERM)|^SQLITE_ERROR: no such module/, "unavailable", ""],
   [/^SQLITE_(TOOBIG|NOMEM|FULL)/, "too_large", "Work on fewer rows or shorter values."],
   [/^RangeError: .*more than one statement/, "syntax", "Send each statement in a call of its own."],
   [

@@ -43,6 +43,11 @@ export class Source {
 
   constructor(settings: ChildSettings) {
     this.#settings = settings;
+    try {
+      this.#driver = loadDriver();
+    } catch {
+      // Each job tries again, and reports why.
+    }
   }
 
   read<Result>(sqlLength: number, work: (connection: Sqlite.Database) => Result): Result {

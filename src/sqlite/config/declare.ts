@@ -5,7 +5,7 @@ import { findTable, fold } from "../catalog.ts";
 import type { Database, Page } from "../database.ts";
 import { Failure } from "../messages.ts";
 import { addOpenTools } from "../open-tools.ts";
-import { QueryError } from "../query-error.ts";
+import { QueryError, rethrowForResource } from "../query-error.ts";
 import { explainLosses, type LossNotes, READ_ONLY, rowsSchema, toolResult } from "../results.ts";
 import { placeholders } from "../sql.ts";
 import { bindValues, checkParameters, completers, inputSchema, ownValue, type Parameters } from "./parameters.ts";
@@ -138,7 +138,7 @@ async function declareResources(scene: Scene): Promise<void> {
           ...(dependsOnCaller(resource) && { cache: PRIVATE }),
         },
         async (args, context) => {
-          const page = await run(args, context);
+          const page = await run(args, context).catch(rethrowForResource);
           if (isTemplate && page.rows.rows.length === 0) return undefined;
           const note = explainLosses(page, NOTES);
           const read = String(context.params.uri);

@@ -11,7 +11,9 @@ export type Parameters = Record<string, Parameter>;
 const CLAIMS = "caller.claims.";
 
 const isRequired = (parameter: Parameter): boolean => !parameter.optional && parameter.default === undefined;
-const keywordsOf = ({ optional, from, ...keywords }: Parameter): JsonObject => keywords;
+// What is left out is NULL anyway, and a default of null would fail most types.
+const keywordsOf = ({ optional, from, default: initial, ...keywords }: Parameter): JsonObject =>
+  initial === undefined || initial === null ? keywords : { ...keywords, default: initial };
 
 export function ownValue(object: Readonly<JsonObject> | undefined, key: string): unknown {
   return object && Object.hasOwn(object, key) ? object[key] : undefined;

@@ -3,7 +3,9 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { stripComments } from "jsonc-parser";
 import { type Document, isAlias, isMap, isNode, isPair, isScalar, isSeq, parseDocument, visit } from "yaml";
 import type * as z from "zod";
+import { clip } from "../../support/clip.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { safeLine } from "../../support/terminal.ts";
 import { type Config, configJsonSchema, configSchema } from "./schema.ts";
 
 const MAX_BYTES = 4 * 2 ** 20;
@@ -41,7 +43,11 @@ export class ConfigFile {
     if (/\.jsonc?$/i.test(file)) this.#text = stripComments(this.#text, " ");
     this.#document = parseDocument(this.#text, { merge: true, prettyErrors: false, stringKeys: true });
     const [fault] = [...this.#document.errors, ...this.#document.warnings];
-    if (fault) throw this.#errorAt(fault.pos[0], `${fault.message}.`);
+    if (fault) {
+      const line = this.#text.split("\n")[this.#lineAt(fault.pos[0]) - 1] ?? "";
+      const space = /[^\S \t]/.test(line) ? " The line has a space that is not ASCII, such as a no-break space." : "";
+      throw this.#errorAt(fault.pos[0], `Cannot parse "${safeLine(clip(line.trim(), 60))}": ${fault.message}.${space}`);
+    }
     this.#expandVariables();
     const parsed = configSchema.safeParse(this.#toData(), { reportInput: true });
     if (!parsed.success) {
@@ -72,7 +78,11 @@ export class ConfigFile {
   }
 
   #errorAt(offset: number, message: string): Error {
-    return new Error(`${this.file}:${this.#text.slice(0, offset).split("\n").length}: ${message}`);
+    return new Error(`${this.file}:${this.#lineAt(offset)}: ${message}`);
+  }
+
+  #lineAt(offset: number): number {
+    return this.#text.slice(0, offset).split("\n").length;
   }
 
   #toData(): unknown {
@@ -123,6 +133,7 @@ export class ConfigFile {
     if (inner) return this.#explain(inner, path);
     if (path.length === 0) return this.error(path, "A config is a mapping with keys such as database and tools.");
     if (issue.input === undefined) return this.error(path, "This key is required.");
+    if (issue.input === null) return this.error(path, "It has no value. Give it one, or remove the key.");
     return this.error(path, `${issue.message.replace(/^must /, "It must ")}.`);
   }
 }

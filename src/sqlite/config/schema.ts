@@ -39,7 +39,10 @@ const keywords = {
   minItems: count,
   maxItems: count,
   uniqueItems: z.boolean(),
-  required: z.array(z.string()),
+  required: z.array(
+    z.string(),
+    "must list an object's properties. To let a parameter be left out, write optional: true",
+  ),
 };
 const inner: z.ZodType<unknown> = z.lazy(() => valueSchema);
 const valueSchema = z
