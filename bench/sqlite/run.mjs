@@ -1,5 +1,5 @@
 // Times `barewire sqlite` beside dbhub over stdio, on a generated file.
-//   npm ci --prefix bench/sqlite && node bench/sqlite/run.mjs [--rows 3000000] [--rounds 5]
+//   npm run bench -- sqlite [--rows 3000000] [--rounds 5]
 // dbhub needs Node 22.5 or later, and runs on $NODE24. barewire runs on this Node, for which its driver was built.
 import { spawn } from "node:child_process";
 import { once } from "node:events";

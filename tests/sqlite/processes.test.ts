@@ -102,6 +102,14 @@ test("a killed child costs only its own query", async () => {
   expect(await next).toEqual([[2]]);
 });
 
+test("a call that a guard aborts stops its query", async () => {
+  const server = await serve(["--demo", "--timeout", "600", "--call-timeout", "0.5"]);
+  await eventually(() => server.rows("SELECT 1")).toEqual([[1]]);
+  const pids = server.children().map(({ pid }) => pid);
+  await server.query(ENDLESS);
+  await eventually(() => alive(pids).length).toBeLessThan(pids.length);
+});
+
 test("a full queue refuses at once, and a cancelled wait frees its place", async () => {
   const server = await serveLimited({ processes: 1, queue: 1, timeoutSeconds: 600 });
   const [running, waiting] = [server.startQuery(ENDLESS), server.startQuery(ENDLESS)];
