@@ -78,8 +78,9 @@ export class Narrator {
     const { note, rules, ms, optional, seen } = step.line;
     for (const [name, value] of Object.entries(seen ?? {})) this.#seen.set(`$${name}`, value);
     const start = events.find((event): event is HttpStart => event.kind === "request" || event.kind === "response");
-    const shown = body === undefined || body === null ? undefined : this.#show(body, line);
-    const text = shown === undefined ? undefined : asText(shown);
+    const written = body === undefined || body === null ? undefined : asText(body);
+    const shown = written?.includes("{{") ? this.#show(body, line) : (body ?? undefined);
+    const text = written?.includes("{{") ? asText(shown) : written;
     const raw = typeof shown === "string" || undefined;
     const message = raw ? readRaw(text as string) : shown;
     const parent = this.#parentOf(step, message);
