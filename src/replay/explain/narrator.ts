@@ -67,7 +67,8 @@ export class Narrator {
   readonly inexact: Set<number> = new Set();
   readonly #threads = new Threads();
   readonly #told = new Map<Step | undefined, Told>();
-  readonly #questions = new Map<string, Told>();
+  /** The latest request with each id, from each side. */
+  readonly #requests = { client: new Map<string, Told>(), server: new Map<string, Told>() };
   readonly #seen = new Map<string, unknown>();
   #session: Revision | undefined;
   #latest: Revision = lastLegacy;
@@ -116,7 +117,7 @@ export class Narrator {
     };
     const told = { index: this.entries.push(entry) - 1, entry, method: stringAt(message, "method"), revision };
     if (from === "client") this.#told.set(step, told);
-    else if (kind === "request") this.#questions.set(idKey(id), told);
+    if (from && kind === "request") this.#requests[from].set(idKey(id), told);
     if (parent) link(parent, told, message);
   }
 
@@ -146,9 +147,11 @@ export class Narrator {
   #parentOf(step: Step, message: unknown): Told | undefined {
     const thread = this.#told.get(this.#threads.add(step));
     const id = idKey(at(message, "id"));
-    if (step.from === "client" && isReply(message)) return this.#questions.get(id);
+    if (step.from === "client" && isReply(message)) return this.#requests.server.get(id);
     if (step.from === "server" && at(message, "method") === "notifications/cancelled")
-      return this.#questions.get(idKey(at(message, "params", "requestId"))) ?? thread;
+      return this.#requests.server.get(idKey(at(message, "params", "requestId"))) ?? thread;
+    // A response that was cut off is resumed by a GET.
+    if (thread?.entry.http === "GET" && isReply(message)) return this.#requests.client.get(id) ?? thread;
     // A thread takes in a reply whose id is wrong. To draw that as an answer would hide the fault.
     const isStray = step.exchange === undefined && isReply(message) && id !== "null" && !hasId(thread, message);
     return isStray ? undefined : thread;

@@ -47,6 +47,15 @@ test("does not draw a reply with the wrong id as an answer", () => {
   expect(faultsOf(story)).toEqual(["3 response-id"]);
 });
 
+test("links a reply on a resumed stream to its request", () => {
+  const stream = { server: null, http: { status: 200, headers: { "content-type": "text/event-stream" } } };
+  const resumed = [{ client: null, http: { method: "GET" } }, stream, { server: said(1, "Late") }];
+  const { entries } = storyOf([{ client: call(1, "slow") }, stream, { end: "client" }, ...resumed], {
+    transport: "http",
+  });
+  expect(entries[0]).toMatchObject({ reply: 5, fate: undefined });
+});
+
 test("tells a cancelled request from those that were answered", () => {
   const { entries } = fixture("2026-07-28/tutorial-cancelling.jsonl");
   const fates = entries.filter(({ kind }) => kind === "request").map(({ fate }) => fate);
