@@ -38,7 +38,10 @@ main(process.argv.slice(2)).then(
   (status) => {
     process.exitCode = status;
   },
-  (error: unknown) => {
-    process.stderr.write(`barewire: ${error instanceof Error ? error.message : error}\n`, () => process.exit(2));
+  async (error: unknown) => {
+    // It may quote a server or a file.
+    const { safeText } = await import("../support/terminal.ts");
+    const message = safeText(error instanceof Error ? error.message : String(error));
+    process.stderr.write(`barewire: ${message}\n`, () => process.exit(2));
   },
 );

@@ -45,10 +45,24 @@ describe("the command", () => {
 
   test("--file, --name and --env, and a warning for comments that the client cannot read", async () => {
     const home = folderWith({ ".mcp.json": "// ours\n{}", "s.js": "", "shop.db": "" });
-    const flags = ["--file", ".mcp.json", "--name", "x", "--env", "DB=shop.db", "--env", "KEY=a=b", "--env", "HOME"];
+    const flags = [
+      "--file",
+      ".mcp.json",
+      "--name",
+      "x",
+      "--env",
+      "DB=shop.db",
+      "--env",
+      "LOG=~/log",
+      "--env",
+      "KEY=a=b",
+      "--env",
+      "HOME",
+    ];
     const { stderr } = await install(home, ["claude-code", ...flags, "--", "node", "s.js"]);
     expect(parse(read(join(home, ".mcp.json"))).mcpServers.x.env).toEqual({
       DB: join(home, "shop.db"),
+      LOG: join(home, "log"),
       KEY: "a=b",
       HOME: home,
     });
@@ -60,6 +74,7 @@ describe("the command", () => {
     [["cursor", "node", "s.js"], "after --"],
     [["cursor", "--", "no-such-program"], "Cannot find the command no-such-program"],
     [["cursor", "--", "barewire", "sqlite", "shp.db"], "shp.db"],
+    [["cursor", "--", "barewire", "sqlite", "--demo", "--http"], "Leave out --http"],
     [["cursor", "--name", "__proto__", "--", "node"], "--name takes"],
   ])("%j is refused, and writes nothing", async (args, message) => {
     const home = folderWith();
@@ -123,6 +138,7 @@ describe("commands", () => {
   test.each([
     ["node src/server.js --db=shop.db --port 80", "My-Tools", "NODE ~/src/server.js --db=~/shop.db --port 80"],
     ["npx -y barewire sqlite shop.db --audit log", "shop", "NODE CLI sqlite ~/shop.db --audit ~/log"],
+    ["barewire record a.jsonl -- node src/server.js", "My-Tools", "NODE CLI record ~/a.jsonl -- NODE ~/src/server.js"],
     ["npx tsx src/server.js", "My-Tools", "NODE ~/node_modules/.bin/tsx ~/src/server.js"],
     ["npx -y @acme/files@2 docs . ./new", "files", "NODE ~/bin/npx -y @acme/files@2 ~/docs ~ ~/new"],
     ["npm run start", "My-Tools", "NODE ~/bin/npm --prefix ~ --silent run start"],
@@ -131,7 +147,7 @@ describe("commands", () => {
   ])("%s", (typed, name, expected) => {
     const project = enterProject();
     const { command, args } = launchOf(typed.split(" "), {});
-    const line = [command, ...args].join(" ").replace(node, "NODE").replaceAll(project, "~");
+    const line = [command, ...args].join(" ").replaceAll(node, "NODE").replaceAll(project, "~");
     expect(line.replace(/\S+cli\.js/, "CLI")).toBe(expected);
     expect(nameOf(typed.split(" "))).toBe(name);
   });

@@ -16,6 +16,10 @@ test("an unknown command is one line and status 2", () => {
   });
 });
 
+test("an error cannot drive the terminal", () => {
+  expect(barewire("\x1b[2J\x1b[H").stderr).toContain("Unknown command \\u001b[2J\\u001b[H.");
+});
+
 const commands = [...barewire("--help").stdout.matchAll(/^ {2}(\w+) {2}/gm)].map(([, name]) => name);
 
 test("a mistyped command or flag gets a suggestion", () => {

@@ -1,5 +1,6 @@
 // A client starts a server from a folder of its own choosing, often without the shell's PATH.
 import { closeSync, existsSync, openSync, readSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import { delimiter, dirname, join, parse, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import which from "which";
@@ -52,6 +53,8 @@ function locate(program: string): [string, ...string[]] {
 }
 
 function absolute(text: string): string {
+  // No shell will be there to expand it.
+  if (/^~[\\/]/.test(text)) return join(homedir(), text.slice(2));
   return /^\.\.?([\\/]|$)/.test(text) || (text !== "" && existsSync(text)) ? resolve(text) : text;
 }
 
@@ -62,10 +65,12 @@ function absoluteArguments(program: string, args: string[]): string[] {
   return args.map((argument, index) => {
     const [, flag = "", value = argument] = /^(--[\w-]+=)(.*)$/s.exec(argument) ?? [];
     const owner = flag.slice(0, -1) || args[index - 1];
-    // The log need not exist yet.
-    if (program === "barewire" && owner === "--audit") return flag + resolve(value);
-    if ((program === "barewire" || program === "node") && SERVED_FILE.test(value) && !existsSync(value))
-      if (index <= first + (program === "barewire" ? 2 : 0)) throw new Error(`There is no file ${resolve(value)}.`);
+    // These are written, so they need not exist yet.
+    if (program === "barewire" && (owner === "--audit" || (args[0] === "record" && value.endsWith(".jsonl"))))
+      return flag + resolve(absolute(value));
+    const isServed = program === "barewire" || (program === "node" && index === first);
+    if (isServed && SERVED_FILE.test(value) && !existsSync(absolute(value)))
+      throw new Error(`There is no file ${resolve(absolute(value))}.`);
     // A subcommand, a package or a script's name may match a folder by chance.
     const isWord = /^[\w-]+$/.test(argument) && (program === "npm" || (index === first && program !== "node"));
     return isWord || owner === "-m" || isFlag(value) ? argument : flag + absolute(value);
@@ -76,6 +81,14 @@ function absoluteArguments(program: string, args: string[]): string[] {
 export function launchOf(words: string[], variables: Record<string, string>): Launch {
   const [program = "", ...args] = withoutNpx(words);
   const name = programName(program);
+  if (name === "barewire" && args.includes("--")) {
+    // `barewire record FILE -- COMMAND…` starts a command of its own.
+    const outer = launchOf([program, ...args.slice(0, args.indexOf("--"))], {});
+    const inner = launchOf(args.slice(args.indexOf("--") + 1), variables);
+    return { ...inner, command: outer.command, args: [...outer.args, "--", inner.command, ...inner.args] };
+  }
+  const listening = name === "barewire" && args.find((argument) => /^--(http|ws|sse)$/.test(argument));
+  if (listening) throw new Error(`The client will talk to this command on stdio. Leave out ${listening}.`);
   const [command, ...leading] = locate(program);
   // Without --silent, npm prints the script's name on stdout.
   if (name === "npm") leading.push("--prefix", process.cwd(), "--silent");
@@ -95,6 +108,7 @@ export function launchOf(words: string[], variables: Record<string, string>): La
 export function nameOf(words: string[]): string {
   const [program = "", ...args] = withoutNpx(words);
   const name = programName(program);
+  if (name === "barewire" && args.includes("--")) return nameOf(args.slice(args.indexOf("--") + 1));
   const operands = args.filter((argument, index) => !isFlag(argument) && args[index - 1] !== "--audit");
   const file = name === "npm" ? "." : operands.find((operand) => parse(operand).ext && existsSync(operand));
   let chosen = name;
