@@ -1,25 +1,22 @@
 import type { Registration, Server } from "barewire";
 
-/** Adds something on one call, and removes it on the next. */
-function toggle(add: () => Registration): () => string {
-  let added: Registration | undefined;
-  return () => {
-    added?.remove();
-    added = added ? undefined : add();
-    return added ? "Added." : "Removed.";
-  };
-}
-
 export function addChanges(server: Server): void {
-  server.tool(
-    "test_trigger_tool_change",
-    { description: "Adds or removes a tool." },
-    toggle(() => server.tool("extra_tool", { description: "Comes and goes." }, () => "Here for now.")),
-  );
-  server.tool(
-    "test_trigger_prompt_change",
-    { description: "Adds or removes a prompt." },
-    toggle(() => server.prompt("extra_prompt", { description: "Comes and goes." }, () => "Here for now.")),
+  /** A tool that adds something on one call and removes it on the next: through the store, so in every replica. */
+  function toggle(name: string, description: string, add: () => Registration): void {
+    let added: Registration | undefined;
+    server.store.subscribe(name, () => {
+      added?.remove();
+      added = added ? undefined : add();
+    });
+    server.tool(name, { description }, async () => {
+      await server.store.publish(name, "");
+      return "Changed.";
+    });
+  }
+  const extra = { description: "Comes and goes." };
+  toggle("test_trigger_tool_change", "Adds or removes a tool.", () => server.tool("extra_tool", extra, () => "Here."));
+  toggle("test_trigger_prompt_change", "Adds or removes a prompt.", () =>
+    server.prompt("extra_prompt", extra, () => "Here."),
   );
 
   const uri = "test://watched-resource";

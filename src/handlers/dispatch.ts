@@ -78,11 +78,7 @@ function throughMiddleware(call: Call, method: Method, index: number): MaybeProm
 function dispatchBatch(engine: Engine, messages: Message[], channel: Channel): void {
   const { revision } = channel.session;
   if (!revision.has("batches")) {
-    dispatch(
-      engine,
-      invalid(INVALID_REQUEST, `${revision.version} has no batches. Send one message at a time.`),
-      channel,
-    );
+    dispatch(engine, invalid(INVALID_REQUEST, "This revision has no batches. Send one message at a time."), channel);
     return;
   }
   const replies: string[] = [];

@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { connect, stdioTarget } from "barewire/testing";
 import { describe, expect, test } from "vitest";
 import { cli, root } from "../support/paths.ts";
+import { isRunning } from "../support/processes.ts";
 import { barewire, jsonLines, linesOf, notification, request, result, scratch, transcriptFile } from "./support.ts";
 
 const unruly = (...mode) => [process.execPath, `${root}tests/replay/unruly.mjs`, ...mode];
@@ -16,17 +17,6 @@ const opening = [
   notification("initialized"),
 ];
 const opened = [{ client: opening[0] }, { server: result(0, "{{any}}") }, { client: opening[1] }];
-
-function isRunning(pid) {
-  try {
-    // An orphan that has been killed stays a zombie until init collects it.
-    return (
-      process.kill(pid, 0) && !(process.platform === "linux" && /\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8")))
-    );
-  } catch {
-    return false;
-  }
-}
 
 describe("record", () => {
   test("passes every byte, and keeps what JSON cannot as raw text", async () => {

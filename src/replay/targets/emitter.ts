@@ -19,7 +19,8 @@ export class Emitter {
   }
 
   message(from: Side, text: string, details?: MessageDetails): void {
-    this.emit({ kind: "message", from, text, message: parseJson(text), ...details });
+    // A flood may go on while its process is being stopped.
+    if (this.#listener) this.emit({ kind: "message", from, text, message: parseJson(text), ...details });
   }
 
   stop(): void {

@@ -48,7 +48,7 @@ export class Endpoint {
         return reject(exchange, 404, `Not found. The MCP endpoint is ${this.options.path ?? "elsewhere"}.`);
       if (exchange.method === "POST") this.#post(exchange, caller);
       else if (exchange.method === "GET" || exchange.method === "DELETE") this.#sessionRequest(exchange, caller);
-      else rejectMethod(exchange);
+      else rejectMethod(exchange, "GET, POST, DELETE");
     });
   }
 

@@ -46,7 +46,7 @@ export class Sessions {
     const known = this.streams.byId.get(streamId);
     if (known?.sessionKey === key) return known.attach(exchange, Number(lastSeen) || 0);
     if (streamId.startsWith("call-")) return reject(exchange, 400, "That stream has expired. Send the request again.");
-    if (!canNotify(this.#engine)) return rejectMethod(exchange);
+    if (!canNotify(this.#engine)) return rejectMethod(exchange, "POST, DELETE");
     if (this.inFlight.draining) return reject(exchange, 503, "The server is shutting down.");
 
     // basic/transports: a message goes on one stream only, so a session's newest stream replaces the one before.
@@ -90,7 +90,7 @@ export class Sessions {
   }
 }
 
-export function rejectMethod(exchange: Exchange): void {
-  exchange.setHeader("allow", "POST, DELETE");
+export function rejectMethod(exchange: Exchange, allowed = "POST"): void {
+  exchange.setHeader("allow", allowed);
   reject(exchange, 405, "This is an MCP endpoint. Send JSON-RPC messages with POST.");
 }
