@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { safeText } from "../support/terminal.ts";
 import { version } from "../support/version.ts";
 import { type Command, columns, runCommand, suggestion } from "./command.ts";
 
@@ -38,9 +39,8 @@ main(process.argv.slice(2)).then(
   (status) => {
     process.exitCode = status;
   },
-  async (error: unknown) => {
+  (error: unknown) => {
     // It may quote a server or a file.
-    const { safeText } = await import("../support/terminal.ts");
     const message = safeText(error instanceof Error ? error.message : String(error));
     process.stderr.write(`barewire: ${message}\n`, () => process.exit(2));
   },
