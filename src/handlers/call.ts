@@ -19,6 +19,8 @@ export class Call implements Context {
   /** True until the request has been answered or cancelled. */
   open = true;
   cancelled = false;
+  /** Its place among the calls in flight. */
+  slot = 0;
   background: Background | undefined;
   onDrain: (() => void) | undefined;
   /** How many things it waits for that are not the server's work: open questions, and being a task. */

@@ -46,7 +46,7 @@ function start(engine: Engine, request: Request, channel: Channel): Call | undef
   try {
     const revision = chooseRevision(request, channel.session.revision);
     method = findMethod(engine, request.method, revision);
-    if (channel.inFlight.calls.size >= MAX_IN_FLIGHT) {
+    if (channel.inFlight.calls.length >= MAX_IN_FLIGHT) {
       throw new RpcError(
         OVERLOADED,
         `${MAX_IN_FLIGHT} calls are in flight. Retry when some have ended.`,

@@ -5,7 +5,8 @@ type AnswerListener = (response: Response | undefined) => void;
 
 /** The unfinished calls and unanswered questions of one connection or HTTP endpoint. */
 export class InFlight {
-  readonly calls: Set<Call> = new Set();
+  /** Not a Set: V8 chains a busy Set's old tables, which keeps every call alive until a full collection. */
+  readonly calls: Call[] = [];
   /** By session, then by id. One client may use an id twice at once. */
   readonly #bySession = new Map<string | undefined, Map<unknown, Set<Call>>>();
   readonly #questions = new Map<unknown, { sessionKey: string | undefined; listener: AnswerListener }>();
@@ -15,7 +16,7 @@ export class InFlight {
   inputEnded = false;
 
   add(call: Call): void {
-    this.calls.add(call);
+    call.slot = this.calls.push(call) - 1;
     const { key } = call.channel.session;
     if (key === undefined) return;
     const byId = this.#bySession.get(key) ?? new Map<unknown, Set<Call>>();
@@ -23,13 +24,18 @@ export class InFlight {
   }
 
   remove(call: Call): void {
-    if (!this.calls.delete(call)) return;
+    if (this.calls[call.slot] !== call) return;
+    const last = this.calls.pop() as Call;
+    if (last !== call) {
+      last.slot = call.slot;
+      this.calls[call.slot] = last;
+    }
     const { key } = call.channel.session;
     const byId = this.#bySession.get(key);
     const sharing = byId?.get(call.id);
     if (sharing?.delete(call) && sharing.size === 0) byId?.delete(call.id);
     if (byId?.size === 0) this.#bySession.delete(key);
-    if (this.draining && this.calls.size === 0) for (const resolve of this.#whenIdle.splice(0)) resolve();
+    if (this.draining && this.calls.length === 0) for (const resolve of this.#whenIdle.splice(0)) resolve();
   }
 
   /** Returns the function that stops waiting. The listener gets nothing if the input ends first. */
@@ -61,8 +67,8 @@ export class InFlight {
   /** Completes each subscription, and resolves once every other call has finished by itself. */
   drain(): Promise<void> {
     this.draining = true;
-    for (const call of this.calls) call.onDrain?.();
-    return new Promise((resolve) => (this.calls.size ? this.#whenIdle.push(resolve) : resolve()));
+    for (const call of [...this.calls]) call.onDrain?.();
+    return new Promise((resolve) => (this.calls.length ? this.#whenIdle.push(resolve) : resolve()));
   }
 
   cancelSession(sessionKey: string): void {
@@ -70,6 +76,6 @@ export class InFlight {
   }
 
   cancelAll(): void {
-    for (const call of this.calls) call.cancel();
+    for (const call of [...this.calls]) call.cancel();
   }
 }
