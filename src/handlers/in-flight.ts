@@ -3,12 +3,22 @@ import type { Call } from "./call.ts";
 
 type AnswerListener = (response: Response | undefined) => void;
 
+/** By session, then by id. One client may use an id twice at once. */
+type Index = Map<string | undefined, Map<unknown, Set<Call>>>;
+
+function file(index: Index, call: Call): Index {
+  const { key } = call.channel.session;
+  if (key === undefined) return index;
+  const byId = index.get(key) ?? new Map<unknown, Set<Call>>();
+  return index.set(key, byId.set(call.id, (byId.get(call.id) ?? new Set<Call>()).add(call)));
+}
+
 /** The unfinished calls and unanswered questions of one connection or HTTP endpoint. */
 export class InFlight {
   /** Not a Set: V8 chains a busy Set's old tables, which keeps every call alive until a full collection. */
   readonly calls: Call[] = [];
-  /** By session, then by id. One client may use an id twice at once. */
-  readonly #bySession = new Map<string | undefined, Map<unknown, Set<Call>>>();
+  /** Most calls are never cancelled, so this exists only from a cancellation until no call is left. */
+  #index: Index | undefined;
   readonly #questions = new Map<unknown, { sessionKey: string | undefined; listener: AnswerListener }>();
   #whenIdle: (() => void)[] = [];
   draining = false;
@@ -17,10 +27,7 @@ export class InFlight {
 
   add(call: Call): void {
     call.slot = this.calls.push(call) - 1;
-    const { key } = call.channel.session;
-    if (key === undefined) return;
-    const byId = this.#bySession.get(key) ?? new Map<unknown, Set<Call>>();
-    this.#bySession.set(key, byId.set(call.id, (byId.get(call.id) ?? new Set<Call>()).add(call)));
+    if (this.#index) file(this.#index, call);
   }
 
   remove(call: Call): void {
@@ -31,11 +38,13 @@ export class InFlight {
       this.calls[call.slot] = last;
     }
     const { key } = call.channel.session;
-    const byId = this.#bySession.get(key);
+    const byId = this.#index?.get(key);
     const sharing = byId?.get(call.id);
     if (sharing?.delete(call) && sharing.size === 0) byId?.delete(call.id);
-    if (byId?.size === 0) this.#bySession.delete(key);
-    if (this.draining && this.calls.length === 0) for (const resolve of this.#whenIdle.splice(0)) resolve();
+    if (byId?.size === 0) this.#index?.delete(key);
+    if (this.calls.length > 0) return;
+    this.#index = undefined;
+    if (this.draining) for (const resolve of this.#whenIdle.splice(0)) resolve();
   }
 
   /** Returns the function that stops waiting. The listener gets nothing if the input ends first. */
@@ -53,7 +62,7 @@ export class InFlight {
       return true;
     }
     if (message.kind !== "notification" || message.method !== "notifications/cancelled") return false;
-    const sharing = this.#bySession.get(sessionKey)?.get(message.params.requestId);
+    const sharing = this.#callsOf(sessionKey)?.get(message.params.requestId);
     // Cancelling the wrong call is worse than cancelling none, which the specification allows.
     if (sharing?.size === 1) for (const call of sharing) call.cancel();
     return sharing !== undefined;
@@ -72,10 +81,15 @@ export class InFlight {
   }
 
   cancelSession(sessionKey: string): void {
-    for (const sharing of this.#bySession.get(sessionKey)?.values() ?? []) for (const call of sharing) call.cancel();
+    for (const sharing of this.#callsOf(sessionKey)?.values() ?? []) for (const call of sharing) call.cancel();
   }
 
   cancelAll(): void {
     for (const call of [...this.calls]) call.cancel();
+  }
+
+  #callsOf(sessionKey: string | undefined): Map<unknown, Set<Call>> | undefined {
+    this.#index ??= this.calls.reduce<Index>(file, new Map());
+    return this.#index.get(sessionKey);
   }
 }

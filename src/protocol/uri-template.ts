@@ -95,40 +95,42 @@ function variableStep(operator: string, name: string, position: number, explode:
   };
 }
 
+// Allocating a typed array takes longer than matching a usual URI.
+const scratch = new Uint32Array(2048);
+
 /** A regular expression would backtrack. This marks, from the right, where each step can start, then walks once. */
 function matchSteps(steps: Step[], uri: string): Variables | undefined {
   if (!steps.every(({ name, lead }) => name || uri.includes(lead))) return undefined;
   const width = uri.length + 1;
-  const canStart = new Uint8Array((steps.length + 1) * width);
-  canStart[canStart.length - 1] = 1;
-  const restMatches = (step: number, at: number): boolean => canStart[(step + 1) * width + at] === 1;
-  // Where the longest value that starts at each offset ends, for each step. Zero is none.
-  const valueEnd = new Uint32Array(steps.length * width);
+  // For each step and offset: 0 if the step cannot start there, and otherwise 1 more than where it then ends.
+  const size = (steps.length + 1) * width;
+  const ends = size > scratch.length ? new Uint32Array(size) : scratch.fill(0, 0, size);
+  ends[size - 1] = width;
   for (let step = steps.length - 1; step >= 0; step--) {
     const { lead, name, stops, optional } = steps[step] as Step;
-    const row = step * width;
+    const [row, nextRow] = [step * width, (step + 1) * width];
+    let longestValue = 0;
     for (let at = uri.length; at >= 0; at--) {
-      if (name && at < uri.length && !stops.includes(uri[at] as string)) {
-        valueEnd[row + at] = valueEnd[row + at + 1] || (restMatches(step, at + 1) ? at + 1 : 0);
-      }
-      const after = at + lead.length;
-      const present = after < width && (name ? valueEnd[row + after] : restMatches(step, after));
-      if ((present && uri.startsWith(lead, at)) || (optional && restMatches(step, at))) canStart[row + at] = 1;
+      if (!name) longestValue = ends[nextRow + at] ? at + 1 : 0;
+      else if (at === uri.length || stops.includes(uri[at] as string)) longestValue = 0;
+      else longestValue ||= ends[nextRow + at + 1] ? at + 2 : 0;
+      if (optional && ends[nextRow + at]) ends[row + at] ||= at + 1;
+      const start = at - lead.length;
+      if (longestValue && start >= 0 && uri.startsWith(lead, start)) ends[row + start] = longestValue;
     }
   }
-  if (!canStart[0]) return undefined;
+  if (!ends[0]) return undefined;
 
   const variables: Variables = {};
   let at = 0;
   steps.forEach(({ lead, name, separator }, step) => {
     const start = at + lead.length;
-    let end: number = name ? (uri.startsWith(lead, at) && valueEnd[step * width + start]) || 0 : start;
-    if (!end) return;
+    let end = (ends[step * width + at] as number) - 1;
+    if (end === at) return;
     // In "{name}{.ext}" the name could hold it all, but the optional step after it gets its share.
     for (let later = step + 1; name && !separator && steps[later]?.optional; later++) {
-      const laterLead = (steps[later] as Step).lead;
-      const split = uri.lastIndexOf(laterLead, end - 1);
-      if (split > start && valueEnd[later * width + split + laterLead.length]) end = split;
+      const split = uri.lastIndexOf((steps[later] as Step).lead, end - 1);
+      if (split > start && (ends[later * width + split] as number) > split + 1) end = split;
     }
     const value = uri.slice(start, end);
     if (name) variables[name] = separator ? value.split(separator).map(decode) : decode(value);
