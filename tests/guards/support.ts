@@ -6,7 +6,9 @@ import { audit } from "barewire/guards";
 import { onTestFinished } from "vitest";
 import WebSocket from "ws";
 import { endpointOf, eventsOf } from "../support/http.ts";
+import { cli, root } from "../support/paths.ts";
 import { CAN_ANSWER, handshake, MODERN, modernMeta, request } from "../support/peer.ts";
+import { startServing } from "../support/serving.ts";
 
 export const bearer = (token) => (token === undefined ? {} : { authorization: `Bearer ${token}` });
 export const CAPABILITIES = { ...CAN_ANSWER, extensions: { "io.modelcontextprotocol/tasks": {} } };
@@ -107,3 +109,28 @@ export async function wireTo(server, transport, version, options) {
   }
   return { endpoint, send, ask };
 }
+
+export const TEAM_SERVER = `${root}tests/guards/team-server.mjs`;
+
+/** Runs a serving command until the test ends. */
+export async function serveCommand(args, env) {
+  const serving = await startServing(process.execPath, ["--expose-gc", cli, ...args], { env });
+  onTestFinished(() => serving.stop("SIGKILL"));
+  return serving;
+}
+
+/** One modern request. Gives the HTTP status with the response's members. */
+export async function rpc(url, token, method, params = {}) {
+  const name = params.name ?? params.uri ?? params.taskId;
+  const routing = { "mcp-protocol-version": MODERN, "mcp-method": method, ...(name && { "mcp-name": name }) };
+  const response = await fetch(url, {
+    method: "POST",
+    headers: { "content-type": "application/json", ...routing, ...bearer(token) },
+    body: JSON.stringify(request(1, method, { ...params, _meta: modernMeta(CAPABILITIES) })),
+  });
+  const isJson = response.headers.get("content-type") === "application/json";
+  return { status: response.status, ...(isJson ? await response.json() : { text: await response.text() }) };
+}
+
+export const callTool = (url, token, name, args, more) =>
+  rpc(url, token, "tools/call", { name, arguments: args, ...more });

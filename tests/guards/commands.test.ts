@@ -1,0 +1,130 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
+import { cli } from "../support/paths.ts";
+import { request, textOf, until } from "../support/peer.ts";
+import { RESOURCE, startIssuer } from "./issuer.ts";
+import { bearer, callTool, linesIn, openSocket, rpc, scratch, serveCommand, TEAM_SERVER } from "./support.ts";
+
+const TOKEN = "a-token-that-is-long-enough";
+const run = (args, env, input = "") =>
+  spawnSync(process.execPath, [cli, ...args], {
+    env: { ...process.env, ...env },
+    input,
+    encoding: "utf8",
+    timeout: 50_000,
+  });
+
+test.each([
+  [["--http", "--host", "0.0.0.0"], {}, "BAREWIRE_TOKEN, --keys or --oauth-issuer"],
+  [["--http"], { BAREWIRE_TOKEN: "" }, "BAREWIRE_TOKEN is empty"],
+  [["--http"], { BAREWIRE_SECRET: "short" }, "at least 32"],
+  [["--http"], { BAREWIRE_REDIS_URL: "redis://127.0.0.1" }, "Set BAREWIRE_SECRET"],
+  [["--http", "--oauth-scope", "read"], {}, "needs both --oauth-issuer"],
+  [["--keys", "keys.json"], {}, "--keys is for HTTP"],
+  [["--rate-limit", "lots"], {}, "whole number or off"],
+])("run %j with %j is refused, with the fix", (flags, env, fix) => {
+  const { status, stderr } = run(["run", TEAM_SERVER, ...flags], env);
+  expect([status, stderr]).toEqual([2, expect.stringContaining(fix)]);
+});
+
+test("keys, scopes and a bound claim keep a database's tenants apart, and all of it is audited", async () => {
+  const [keys, config, audit] = ["keys.json", "shop.yaml", "audit.jsonl"].map(scratch);
+  const makeKey = (...args) => run(["key", ...args, "--keys", keys]).stdout.trim();
+  const ann = makeKey("ann", "--scope", "orders", "--claim", "status=paid");
+  writeFileSync(keys, `// Ours\n${readFileSync(keys)}`);
+  const bob = makeKey("bob", "--scope", "orders", "--scope", "sql", "--claim", "status=refunded");
+  expect(readFileSync(keys, "utf8")).toContain("// Ours");
+  writeFileSync(
+    config,
+    `database: ":demo:"
+open: { scopes: [sql] }
+tools:
+  mine:
+    description: The caller's orders.
+    scopes: [orders]
+    parameters: { status: { from: caller.claims.status }, me: { from: caller.id } }
+    sql: SELECT DISTINCT status, :me FROM orders WHERE status = :status
+`,
+  );
+  const { url, stop, stderr } = await serveCommand(["sqlite", "--config", config, "--keys", keys, "--audit", audit]);
+  const rowsFor = async (key) => (await callTool(url, key, "mine")).result.structuredContent.rows;
+  expect(await rowsFor(ann)).toEqual([["paid", "key:ann"]]);
+  expect(await rowsFor(bob)).toEqual([["refunded", "key:bob"]]);
+  expect((await callTool(url, ann, "mine", { status: "refunded" })).result.isError).toBe(true);
+  expect((await rpc(url, ann, "tools/list")).result.tools.map(({ name }) => name)).toEqual(["mine"]);
+  expect((await callTool(url, ann, "run_query", { sql: "SELECT 1" })).status).toBe(403);
+  expect((await callTool(url, bob, "run_query", { sql: "SELECT 1" })).result.isError).toBeUndefined();
+  expect((await callTool(url, undefined, "mine")).status).toBe(401);
+  expect(await stop()).toBe(0);
+  expect(linesIn(audit).map(({ caller, outcome }) => `${caller} ${outcome}`)).toEqual([
+    "key:ann ok",
+    "key:bob ok",
+    "key:ann error",
+    "key:ann ok",
+    "key:ann refused",
+    "key:bob ok",
+    "null refused",
+  ]);
+  for (const key of [ann, bob]) expect(readFileSync(keys) + readFileSync(audit) + stderr()).not.toContain(key);
+});
+
+test("a token from a file and OAuth work side by side, with a rate limit that nobody asked for", async () => {
+  const issuer = await startIssuer();
+  onTestFinished(issuer.close);
+  const file = scratch("token");
+  writeFileSync(file, `\ufeff${TOKEN}\r\n`);
+  const flags = ["--oauth-issuer", issuer.url, "--oauth-resource", RESOURCE, "--oauth-implies", "admin=staff"];
+  const { url, stderr } = await serveCommand(["run", TEAM_SERVER, "--ws", ...flags], { BAREWIRE_TOKEN_FILE: file });
+  expect(stderr()).not.toContain(TOKEN);
+  expect(textOf(await callTool(url, await issuer.token({ scope: "admin" }), "staff"))).toBe("staff");
+  // Sent in one go, so that they fall in one window.
+  const { send, next, leave } = await openSocket(url, bearer(TOKEN));
+  for (let id = 1; id <= 601; id++) send(request(id, "tools/call", { name: "whoami" }));
+  for (let id = 1; id <= 600; id++) expect(textOf(await next())).toBe("token:shared");
+  expect((await next()).error.code).toBe(429);
+  leave();
+});
+
+test("replicas with the same secret continue each other's questions, and one without does not", async () => {
+  const env = { BAREWIRE_SECRET: "s".repeat(32) };
+  const [one, two, stranger] = await Promise.all(
+    [env, env, {}].map((each) => serveCommand(["run", TEAM_SERVER], each)),
+  );
+  const { requestState } = (await callTool(one.url, undefined, "greet")).result;
+  const again = { requestState, inputResponses: { name: { action: "accept", content: { name: "Ann" } } } };
+  expect(textOf(await callTool(two.url, undefined, "greet", {}, again))).toBe("Hello, Ann!");
+  expect((await callTool(stranger.url, undefined, "greet", {}, again)).error.code).toBe(-32602);
+});
+
+test("SIGTERM cancels what outlasts the deadline, records it and exits with 0", async () => {
+  const audit = scratch("audit.jsonl");
+  const { url, stop, stderr } = await serveCommand(["run", TEAM_SERVER, "--audit", audit, "--shutdown-timeout", "0.1"]);
+  const call = callTool(url, undefined, "wait", { ms: 600_000, mark: "call" }).catch(() => "cut off");
+  await callTool(url, undefined, "job", { ms: 600_000 });
+  await until(() => stderr().includes("began call"));
+  expect([await stop(), await call]).toEqual([0, "cut off"]);
+  expect(linesIn(audit).map(({ name, outcome }) => `${name} ${outcome}`)).toEqual(["wait cancelled", "job cancelled"]);
+});
+
+test("/health needs no token, and fails while the audit log does", async () => {
+  const audit = scratch("audit.jsonl");
+  const { url } = await serveCommand(["run", TEAM_SERVER, "--audit", audit], { BAREWIRE_TOKEN: TOKEN });
+  const health = async () => (await (await fetch(new URL("/health", url))).json()).status;
+  expect(await health()).toBe("ok");
+  rmSync(audit);
+  mkdirSync(audit);
+  expect((await callTool(url, TOKEN, "whoami")).error.message).toContain("withheld");
+  expect(await health()).toBe("failing");
+  rmSync(audit, { recursive: true });
+  await until(async () => (await health()) === "ok");
+  expect(linesIn(audit)).toHaveLength(1);
+});
+
+test("the audit log and the time limit work on stdio", () => {
+  const audit = scratch("audit.jsonl");
+  const call = JSON.stringify(request(1, "tools/call", { name: "wait", arguments: { ms: 600_000 } }));
+  const { stdout, status } = run(["run", TEAM_SERVER, "--audit", audit, "--call-timeout", "0.01"], {}, call);
+  expect([status, textOf(JSON.parse(stdout))]).toEqual([0, expect.stringContaining("limit of 0.01 s")]);
+  expect(linesIn(audit)).toMatchObject([{ caller: "local", name: "wait", outcome: "timeout" }]);
+});
