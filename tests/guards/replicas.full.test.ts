@@ -4,11 +4,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { get } from "node:https";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { createTaskSessionFromClient, resultFromTaskOutcome } from "@modelcontextprotocol/ext-tasks/client";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { z } from "zod";
 import { CLIENTS, connectOfficial } from "../support/clients.ts";
 import { node24, root } from "../support/paths.ts";
-import { request, textOf, until } from "../support/peer.ts";
+import { MODERN, request, textOf, until } from "../support/peer.ts";
 import { startCluster, startRedis } from "./cluster.ts";
 import { bearer, CAPABILITIES, callTool, linesIn, openSocket, rpc, scratch } from "./support.ts";
 
@@ -60,12 +60,26 @@ describe("three replicas behind round-robin", () => {
       for (const _ of times(3)) expect(await call("hang_up")).toMatch(/^[012]$/);
       return;
     }
-    const send = (method, params) => client.request({ method, params }, z.looseObject({}));
-    const { taskId } = await send("tools/call", { name: "greet_later" });
-    await until(async () => (await send("tasks/get", { taskId })).status === "input_required");
-    await send("tasks/update", { taskId, inputResponses: { name: yes } });
-    const done = await until(async () => (await send("tasks/get", { taskId })).result);
-    expect(done.content[0].text).toBe("Hello, Ann!");
+    const methods = new Set();
+    const session = createTaskSessionFromClient(client, {
+      endpointId: "team",
+      // The client cannot read a task result, so its Tasks package leaves the sending to the application.
+      async rawDispatch({ method, params }) {
+        methods.add(method);
+        const { result, error } = await rpc(url, TOKEN, method, params);
+        return error ? { kind: "error", error } : { kind: "result", result };
+      },
+      v2RequestFraming: {
+        protocolVersion: MODERN,
+        clientInfo: { name: "test", version: "1" },
+        clientCapabilities: CAPABILITIES,
+      },
+      onInputRequest: async () => yes,
+    });
+    const { outcome } = await (await session.callTool("greet_later", {})).settle();
+    expect(resultFromTaskOutcome(outcome).content[0].text).toBe("Hello, Ann!");
+    expect([...methods]).toEqual(expect.arrayContaining(["tasks/get", "tasks/update"]));
+    await session.close();
   });
 
   test.each(["2025-11-25", "2026-07-28"])("the official suite passes for %s", async (revision) => {
@@ -164,15 +178,19 @@ describe("three replicas behind round-robin", () => {
     const start = async ({ url: direct }) => (await callTool(direct, TOKEN, "job", { ms: 600_000 })).result.taskId;
     const [doomed, spared] = [await start(replicas[0]), await start(replicas[1])];
     const load = startLoad(url);
-    const long = times(3).map((index) => callTool(url, TOKEN, "wait", { ms: 3000, mark: `${index}` }));
     await load.answeredBy(0, 1, 2);
+    const long = [];
+    while (!replicas[0].stderr().includes("began")) {
+      long.push(callTool(url, TOKEN, "wait", { ms: 5000, mark: `${long.length}.` }));
+      await until(() => replicas.some(({ stderr }) => stderr().includes(`began ${long.length - 1}.`)));
+    }
     await replicas[0].stop("SIGKILL");
     expect((await taskWhen(url, doomed, "failed")).statusMessage).toContain("has stopped");
     await load.answeredBy(1, 2);
     const { total, failed } = await load.stop();
     failed.push(...(await Promise.all(long)).filter(({ status }) => status !== 200));
     expect(failed.length).toBeGreaterThan(0);
-    expect(failed.length).toBeLessThanOrEqual(27);
+    expect(failed.length).toBeLessThan(total / 4);
     await until(() => accesses().filter(({ status }) => status !== 200).length >= failed.length);
     expect(accesses().filter(({ status }) => status !== 200)).toEqual(
       failed.map(() => ({ status: 502, port: ports[0] })),
@@ -198,7 +216,7 @@ describe("three replicas behind round-robin", () => {
     }
     await startRedis(redis.port);
     for (const { stderr } of replicas) {
-      await until(() => stderr().includes("is back"));
+      await until(() => stderr().includes(`${redis.port} is back`));
       expect(stderr().match(/is unavailable/g)).toHaveLength(1);
       expect(stderr()).not.toContain("hunter2");
     }

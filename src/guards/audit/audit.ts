@@ -1,10 +1,10 @@
 import type { Caller, Server } from "../../handlers/api.ts";
 import type { Call } from "../../handlers/call.ts";
 import { engineOf } from "../../handlers/engine.ts";
-import { attempt } from "../../handlers/maybe.ts";
+import { isPromise } from "../../handlers/maybe.ts";
 import { INTERNAL_ERROR, isRpcError, OVERLOADED, RpcError } from "../../protocol/errors.ts";
 import { toJson } from "../../protocol/json.ts";
-import type { JsonObject } from "../../protocol/types.ts";
+import type { JsonObject, MaybePromise } from "../../protocol/types.ts";
 import { install, retryLater } from "../shared.ts";
 import { fileSink } from "./file.ts";
 import { type AuditSink, Journal, RETRY_MS } from "./journal.ts";
@@ -111,16 +111,20 @@ export function audit(server: Server, options: AuditOptions): AuditLog {
       written = journal.add(toJson(line));
       return written;
     };
-    return new Promise((resolve, reject) => {
-      attempt(
-        next,
-        (result) =>
-          record(outcomeOfResult(Object(result))).then((done) => (done ? resolve(result) : reject(withheld()))),
-        (error) => record(outcomeOfError(error), error).then(() => reject(error)),
-      );
-      // A handler that ignores its signal may never return.
-      if (!written) call.onAbort(() => record(call.signal.reason?.name === "TimeoutError" ? "timeout" : "cancelled"));
-    });
+    const release = (result: JsonObject): Promise<JsonObject> =>
+      record(outcomeOfResult(Object(result))).then((done) => (done ? result : Promise.reject(withheld())));
+    const rethrow = (error: unknown): Promise<never> =>
+      record(outcomeOfError(error), error).then(() => Promise.reject(error));
+    let result: MaybePromise<JsonObject>;
+    try {
+      result = next();
+    } catch (error) {
+      return rethrow(error);
+    }
+    if (!isPromise(result)) return release(result);
+    // A handler that ignores its signal may never return.
+    call.onAbort(() => record(call.signal.reason?.name === "TimeoutError" ? "timeout" : "cancelled"));
+    return result.then(release, rethrow);
   });
 
   return {

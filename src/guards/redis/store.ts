@@ -67,6 +67,8 @@ export async function connectThrough(local: Store, options: RedisOptions): Promi
   });
   const events = commands.duplicate({ enableAutoPipelining: false });
   let refusal: Error | undefined;
+  let started = false;
+  let listening = false;
   let down = false;
 
   function noteFailure(error: Error): void {
@@ -75,29 +77,42 @@ export async function connectThrough(local: Store, options: RedisOptions): Promi
     down = true;
   }
 
-  function noteSuccess(): void {
-    if (down && events.status === "ready") log(`Redis at ${host} is back.`);
-    down &&= events.status !== "ready";
+  function noteRecovery(): void {
+    if (!down || commands.status !== "ready" || !listening) return;
+    down = false;
+    log(`Redis at ${host} is back.`);
+  }
+
+  function onError(error: Error): void {
+    const isRefusal = error.name === "ReplyError" && !error.message.startsWith("LOADING");
+    if (isRefusal && !started) refusal = error;
+    else if (!refusal) noteFailure(error);
   }
 
   const run = <T>(command: Promise<T>): Promise<T> =>
-    command.then(
-      (value) => {
-        noteSuccess();
-        return value;
-      },
-      (error) => {
-        noteFailure(error);
-        throw retryLater(503, "This needs the server's shared store, Redis, which is unavailable.");
-      },
-    );
-
-  let subscribed: Promise<unknown> | undefined;
-  events.on("ready", () => {
-    subscribed = events.psubscribe(`${channelPrefix}*`).catch((error) => {
-      onError(error);
-      events.disconnect(true);
+    command.catch((error) => {
+      noteFailure(error);
+      throw retryLater(503, "This needs the server's shared store, Redis, which is unavailable.");
     });
+
+  async function listen(): Promise<void> {
+    try {
+      await events.psubscribe(`${channelPrefix}*`);
+      listening = true;
+      noteRecovery();
+    } catch (error) {
+      onError(error as Error);
+      if (events.status === "ready") events.disconnect(true);
+    }
+  }
+
+  let subscribed: Promise<void> | undefined;
+  commands.on("error", onError).on("ready", noteRecovery);
+  events.on("error", onError).on("ready", () => {
+    subscribed = listen();
+  });
+  events.on("close", () => {
+    listening = false;
   });
   events.on("pmessage", (_pattern, channel, message) => {
     try {
@@ -106,14 +121,8 @@ export async function connectThrough(local: Store, options: RedisOptions): Promi
       log(`A message on the Redis channel ${channel} could not be used: ${(error as Error).message}`);
     }
   });
-  function onError(error: Error): void {
-    if (error.name === "ReplyError" && !error.message.startsWith("LOADING")) refusal = error;
-    if (!refusal || started) noteFailure(error);
-  }
-  let started = false;
-  for (const client of [commands, events]) client.on("error", onError);
   // A connection that only listens would never notice that it is dead.
-  const pings = setInterval(() => run(events.ping()).catch(() => {}), PING_INTERVAL_MS).unref();
+  const pings = setInterval(() => events.ping().then(noteRecovery, noteFailure), PING_INTERVAL_MS).unref();
   function close(): void {
     clearInterval(pings);
     commands.disconnect();
