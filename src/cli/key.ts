@@ -1,7 +1,8 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { applyEdits, modify } from "jsonc-parser";
 import { KEY_FILE_VERSION, parseKeyFile, readText } from "../guards/auth/key-file.ts";
 import { type ApiKey, apiKeys, createKey } from "../guards/auth/keys.ts";
+import { replaceFile } from "../support/replace-file.ts";
 import { defineCommand } from "./command.ts";
 
 function readClaim(pair: string): [string, string] {
@@ -38,7 +39,11 @@ export default defineCommand({
     await parseKeyFile(text, file);
     // An edit rather than a rewrite, so that comments stay.
     const edits = modify(text, ["keys", -1], entry, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
-    writeFileSync(file, applyEdits(text, edits), { mode: 0o600 });
+    try {
+      replaceFile(file, applyEdits(text, edits));
+    } catch (cause) {
+      throw new Error(`${file} cannot be written (${(cause as NodeJS.ErrnoException).code}).`, { cause });
+    }
     console.log(key);
     console.error(`Added ${name} to ${file}. The key is not stored, so copy it now. A running server needs a restart.`);
     return 0;

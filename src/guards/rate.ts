@@ -41,7 +41,7 @@ export function createRateLimit(engine: Engine, options: RateOptions): (call: Ca
     // Names that do not exist share a counter, or a caller could fill the store with them.
     const name = subjectOf(engine, method, params).entry?.key ?? "";
     const allowed = (method === "tools/call" && byTool.get(name)) || calls;
-    // The limit is in the key, so that two limits on one server count apart. Only the caller's id can hold a space.
+    // The limit is in the key, so that two limits on one server count apart.
     const key = `${allowed}/${windowMs} ${method} ${name} ${caller.id}`;
     const shared = count(engine.store, key, allowed);
     // While the shared store is down, each replica holds the limit by itself.

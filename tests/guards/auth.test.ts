@@ -78,8 +78,8 @@ test.each([
 
 test.each(["utf8", "utf16le"])("a key file in %s with a BOM, CRLF and a comment reads the same", async (encoding) => {
   const file = scratch("keys.json");
-  writeFileSync(file, `\ufeff// Ours\n${keyFile({ name: "zoë", sha256 })}\n\n`.replaceAll("\n", "\r\n"), encoding);
-  expect(await readKeys(file)).toEqual([{ name: "zoë", sha256 }]);
+  writeFileSync(file, `\ufeff// Ours\n${keyFile({ name: "Zoë Lee", sha256 })}\n\n`.replaceAll("\n", "\r\n"), encoding);
+  expect(await readKeys(file)).toEqual([{ name: "Zoë Lee", sha256 }]);
 });
 
 test("a verifier of one's own is one function, and its faults let nobody in", async () => {

@@ -53,8 +53,8 @@ function faultIn(key: ApiKey): string | undefined {
   // A misspelt "expires" would leave a key valid for ever.
   const stray = Object.keys(key).find((field) => !KEY_FIELDS.includes(field));
   if (stray) return `It has an unknown field, ${JSON.stringify(stray)}. The fields are ${KEY_FIELDS.join(", ")}.`;
-  if (typeof name !== "string" || !/^[^\p{C}\s]{1,128}$/u.test(name))
-    return "Its name must be 1 to 128 characters, without spaces.";
+  if (typeof name !== "string" || !/^\P{Cc}{1,128}$/u.test(name) || name !== name.trim())
+    return "Its name must be 1 to 128 characters on one line, with no space at either end.";
   if (typeof sha256 !== "string" || !/^[\da-f]{64}$/i.test(sha256)) return "Its sha256 must be 64 hexadecimal digits.";
   if (!Array.isArray(scopes) || !scopes.every(isScope))
     return "Its scopes must be a list of words, without spaces or quotes.";
