@@ -9,12 +9,23 @@ export function expect(actual, expected) {
     throw new Error(`Expected ${String(expected).slice(0, 80)}, got ${String(actual).slice(0, 80)}`);
 }
 
-/** One server lasts through all the rounds, so that its code stays compiled. */
+/** A server lasts through the rounds, and through the next rows that have its set-up, so its code stays compiled. */
+const running = { setup: "", clients: new Map() };
+
+export async function stopServers() {
+  await Promise.all([...running.clients.values()].map((client) => client.close()));
+  running.clients.clear();
+}
+
 function onWarmServer(setup, work, sample) {
   return async (server, { nodeFlags }) => {
-    const client = await startServer(server, setup, nodeFlags);
+    if (running.setup !== JSON.stringify(setup)) await stopServers();
+    running.setup = JSON.stringify(setup);
+    const reused = running.clients.has(server);
+    if (!reused) running.clients.set(server, await startServer(server, setup, nodeFlags));
+    const client = running.clients.get(server);
     const job = await client.watch(work(client));
-    return { sample: (ms) => client.watch(sample(client, job, ms)).finally(client.rest), close: client.close };
+    return { reused, sample: (ms) => client.watch(sample(client, job, ms)).finally(client.rest) };
   };
 }
 
@@ -62,9 +73,19 @@ export function roundTrip(setup, work, unit) {
   };
 }
 
+/** One server after another, for a row that takes so many sockets that they cannot all run together. */
+export function apart(measure) {
+  const take = async (server, options) => {
+    const { sample } = await measure.open(server, options);
+    await sample(500);
+    return sample(1000).finally(stopServers);
+  };
+  return { ...repeated(measure.unit, take), rounds: 1 };
+}
+
 /** For what is taken afresh each time. */
 export function repeated(unit, take) {
-  return { unit, cold: true, open: (server, options) => ({ sample: () => take(server, options), close() {} }) };
+  return { unit, cold: true, open: (server, options) => ({ sample: () => take(server, options) }) };
 }
 
 /** Starts a server, does the job once, and reads one figure. */

@@ -4,12 +4,15 @@ import { existsSync } from "node:fs";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { median } from "./measures.mjs";
+import { median, stopServers } from "./measures.mjs";
+import { commands } from "./rows/commands.mjs";
 import { headline } from "./rows/headline.mjs";
+import { size } from "./rows/size.mjs";
+import { wide } from "./rows/wide.mjs";
 import { body, head, SERVERS } from "./table.mjs";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const groups = { headline };
+const groups = { headline, wide, commands, size };
 /** These have peers and a table of their own. */
 const SUITES = ["sqlite", "guards"];
 const USAGE = `npm run bench -- [NAME...] [--servers A,B] [--quick] [--rounds N] [--profile] [--list]
@@ -68,26 +71,23 @@ if (values.list) {
 }
 
 function pace(row) {
-  if (values.quick) return row.cold ? { rounds: 5 } : { rounds: 3, warmMs: 700, ms: 200 };
-  if (headline.includes(row)) return row.cold ? { rounds: 15 } : { rounds: 5, warmMs: 2000, ms: 600 };
-  return row.cold ? { rounds: 3 } : { rounds: 3, warmMs: 700, ms: 200 };
+  if (row.rounds) return row;
+  if (values.quick) return row.cold ? { rounds: 3 } : { rounds: 1, warmMs: 500, ms: 300 };
+  if (headline.includes(row)) return row.cold ? { rounds: 15 } : { rounds: 5, warmMs: 3000, ms: 600 };
+  return row.cold ? { rounds: 3 } : { rounds: 3, warmMs: 1200, ms: 150 };
 }
 
 /** In each round every server takes a turn, so that a slow spell of the machine falls on all of them. */
 async function measure(row, options) {
   const { rounds, warmMs, ms } = pace(row);
   const runners = [];
-  try {
-    for (const server of row.servers.filter((name) => chosen.includes(name))) {
-      const runner = { server, samples: [], ...(await row.open(server, options)) };
-      runners.push(runner);
-      if (warmMs) await runner.sample(warmMs);
-    }
-    for (let round = 0; round < Number(values.rounds ?? rounds); round++) {
-      for (const runner of round % 2 ? runners.toReversed() : runners) runner.samples.push(await runner.sample(ms));
-    }
-  } finally {
-    await Promise.all(runners.map((runner) => runner.close()));
+  for (const server of row.servers.filter((name) => chosen.includes(name))) {
+    const runner = { server, samples: [], ...(await row.open(server, options)) };
+    runners.push(runner);
+    if (warmMs) await runner.sample(runner.reused ? warmMs / 5 : warmMs);
+  }
+  for (let round = 0; round < Number(values.rounds ?? rounds); round++) {
+    for (const runner of round % 2 ? runners.toReversed() : runners) runner.samples.push(await runner.sample(ms));
   }
   const medians = (samples) => samples[0].map((_, index) => median(samples.map((sample) => sample[index])));
   return Object.fromEntries(runners.map(({ server, samples }) => [server, medians(samples)]));
@@ -100,11 +100,13 @@ for (const row of rows) {
   const profile = values.profile && (await import("./profile.mjs")).profileOf(row.name);
   try {
     console.log(body(row, await measure(row, { nodeFlags: profile?.nodeFlags ?? [] })));
-    profile?.print();
+    if (!profile) continue;
+    await stopServers();
+    profile.print();
   } catch (error) {
     console.error(`${row.name} failed:`, error);
     process.exitCode = 1;
+    await stopServers();
   }
 }
-// A failed row may have left a server running, and each leaves when this process does.
-process.exit();
+await stopServers();

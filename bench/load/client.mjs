@@ -24,7 +24,8 @@ export async function startServer(name, setup, nodeFlags = []) {
   exited.then(([status]) => fail(new Error(`${name} exited with status ${status}.`)));
   child.stdin.on("error", fail);
 
-  const modern = setup.era === "modern";
+  // SDK 1.x has tasks only as 2025-11-25 defined them.
+  const modern = setup.era === "modern" && name !== "sdk1";
   const capabilities = {
     ...(setup.features === "questions" && { elicitation: {} }),
     ...(setup.features === "tasks" && modern && { extensions: { "io.modelcontextprotocol/tasks": {} } }),
@@ -39,7 +40,14 @@ export async function startServer(name, setup, nodeFlags = []) {
 
   function receive(json) {
     client.receivedAt = performance.now();
-    const message = JSON.parse(json);
+    try {
+      route(JSON.parse(json), json);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  function route(message, json) {
     if (message.method === "elicitation/create") post({ id: message.id, result: ANSWER });
     else if (message.method) client.onNotification(message);
     else if (!message.result || !pending.has(message.id)) fail(new Error(`${name} answered ${json.slice(0, 300)}`));
@@ -49,9 +57,9 @@ export async function startServer(name, setup, nodeFlags = []) {
     }
   }
 
-  function frame({ method, params, ...rest }) {
-    let headers = `mcp-protocol-version: ${modern ? MODERN : LEGACY}\r\n`;
-    if (modern) {
+  function frame({ method, params, ...rest }, asModern = false) {
+    let headers = `mcp-protocol-version: ${asModern ? MODERN : LEGACY}\r\n`;
+    if (asModern) {
       const subject = params.name ?? params.uri ?? params.taskId;
       headers += `mcp-method: ${method}\r\n${subject ? `mcp-name: ${subject}\r\n` : ""}`;
       params = { ...params, _meta: { ...params._meta, ...envelope } };
@@ -65,11 +73,14 @@ export async function startServer(name, setup, nodeFlags = []) {
     /** When the last message arrived, before it was parsed. */
     receivedAt: 0,
     onNotification() {},
-    /** Rejects if the server fails meanwhile. */
-    watch: (work) => Promise.race([work, failed]),
+    /** Rejects if the server fails or stalls meanwhile. */
+    watch(work) {
+      const overdue = setTimeout(() => fail(new Error(`${name} did not finish within a minute.`)), 60_000);
+      return Promise.race([work, failed]).finally(() => clearTimeout(overdue));
+    },
     /** Gives a function that sends the request, and resolves with its result. */
-    prepare(method, params = {}) {
-      const text = frame({ id: FIRST_ID, method, params });
+    prepare(method, params = {}, asModern = modern) {
+      const text = frame({ id: FIRST_ID, method, params }, asModern);
       const at = text.indexOf(`"id":${FIRST_ID}`) + 5;
       const before = text.slice(0, at);
       const after = text.slice(at + 9);

@@ -39,6 +39,7 @@ if (setup.transport === "stdio") {
   const { listenWithFetch } = await import("./listen.mjs");
   listenWithFetch(async (request) => new Response(answer(await request.text()), { headers }));
 } else {
+  const ws = setup.transport === "ws" && (await import("ws"));
   const server = (await import("./listen.mjs")).listen((request, response) => {
     let body = "";
     request.on("data", (chunk) => {
@@ -49,9 +50,8 @@ if (setup.transport === "stdio") {
       response.writeHead(200, { ...headers, "content-length": Buffer.byteLength(reply) }).end(reply);
     });
   });
-  if (setup.transport === "ws") {
-    const { WebSocketServer } = await import("ws");
-    new WebSocketServer({ server }).on("connection", (webSocket, { socket }) => {
+  if (ws) {
+    new ws.WebSocketServer({ server }).on("connection", (webSocket, { socket }) => {
       webSocket.on("message", (data) => {
         if (!socket.writableCorked) {
           socket.cork();

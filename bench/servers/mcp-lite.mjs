@@ -20,8 +20,10 @@ if (setup.features) {
       return text("Counted.");
     },
   });
+  // A plain copy: it mistakes what Zod returns for a schema still to be converted.
+  const schema = structuredClone(z.toJSONSchema(f.Name));
   server.tool("ask", {
-    handler: async (_, context) => text((await context.elicit({ message: f.QUESTION, schema: f.Name })).content.name),
+    handler: async (_, context) => text((await context.elicit({ message: f.QUESTION, schema })).content.name),
   });
   server.prompt("report", { arguments: f.Month, handler: f.report });
   for (const template of f.templates) server.resource(template, {}, (uri, { item }) => f.contents(uri.href, item));

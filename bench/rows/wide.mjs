@@ -1,0 +1,246 @@
+// Each feature through each interface, small and larger.
+import { ANSWER, withResolvers } from "../load/client.mjs";
+import { afterStart, apart, expect, rate, roundTrip } from "../measures.mjs";
+import { add, call, echo, listTools, serversFor, textOf, varied } from "./work.mjs";
+
+const WAYS = {
+  stdio: { transport: "stdio", era: "legacy" },
+  "stdio-modern": { transport: "stdio", era: "modern" },
+  http: { transport: "http", era: "legacy" },
+  "http-modern": { transport: "http", era: "modern" },
+  fetch: { transport: "fetch", era: "legacy" },
+  "fetch-modern": { transport: "fetch", era: "modern" },
+  ws: { transport: "ws", era: "legacy" },
+};
+
+const orders = (size) =>
+  varied(() => ({
+    ...call("orders", { size }, `${size} ${size - 1}`),
+    read: ({ structuredContent: { orders } }) => `${orders.length} ${orders.at(-1).id}`,
+  }));
+
+const readLastTemplate = (count) =>
+  varied((seed) => ({
+    method: "resources/read",
+    params: { uri: `shop://shelf${count - 1}/kettle${seed}` },
+    read: (result) => result.contents[0].text,
+    expected: `kettle${seed}`,
+  }));
+
+const prompt = (length) =>
+  varied((seed) => ({
+    method: "prompts/get",
+    params: { name: "report", arguments: { month: `${seed}`.repeat(length) } },
+    read: (result) => result.messages[0].content.text,
+    expected: `Analyse ${`${seed}`.repeat(length)}.`,
+  }));
+
+/** A job is one call with all of its steps. Jobs in flight together have tokens of their own. */
+const progress = (size) => (client) => {
+  const lanes = [];
+  const idle = [];
+  client.onNotification = ({ params }) => expect(params.progress, ++lanes[params.progressToken - 1].steps);
+  function newLane() {
+    const params = { name: "count", arguments: { size }, _meta: { progressToken: lanes.length + 1 } };
+    lanes.push({ send: client.prepare("tools/call", params) });
+    return lanes.at(-1);
+  }
+  return async () => {
+    const lane = idle.pop() ?? newLane();
+    lane.steps = 0;
+    expect(textOf(await lane.send()), "Counted.");
+    expect(lane.steps, size);
+    idle.push(lane);
+  };
+};
+
+/** A legacy question is answered by the client as it arrives. A modern one takes a second request. */
+const question = () => (client) => {
+  const params = { name: "ask", arguments: {} };
+  const send = client.prepare("tools/call", params);
+  return async () => {
+    let result = await send();
+    if (client.modern) {
+      expect(result.resultType, "input_required");
+      const { requestState } = result;
+      result = await client.request("tools/call", { ...params, requestState, inputResponses: { name: ANSWER } });
+    }
+    expect(textOf(result), ANSWER.content.name);
+  };
+};
+
+/** Starts a task, polls until it is complete, and has its result. SDK 1.x has the tasks of 2025-11-25. */
+const task = () => (client) => {
+  const send = client.prepare("tools/call", {
+    name: "job",
+    arguments: { a: 2, b: 40 },
+    ...(!client.modern && { task: {} }),
+  });
+  return async () => {
+    const started = await send();
+    const { taskId } = started.task ?? started;
+    let state;
+    do state = await client.request("tasks/get", { taskId });
+    while (state.status === "working");
+    expect(textOf(state.result ?? (await client.request("tasks/result", { taskId }))), "42");
+  };
+};
+
+/** One change, until every listener has heard of it. */
+const listeners = (count) => async (client) => {
+  let awaited;
+  function hear(method, times) {
+    awaited = withResolvers();
+    let heard = 0;
+    client.onNotification = (message) => {
+      expect(message.method, method);
+      if (++heard === times) awaited.resolve();
+    };
+    return awaited.promise;
+  }
+  const listen = client.prepare("subscriptions/listen", {
+    notifications: { resourceSubscriptions: ["note://watched"] },
+  });
+  // A hundred at a time, to stay within the server's queue of new connections.
+  for (let left = count; left > 0; left -= 100) {
+    const batch = Math.min(left, 100);
+    const acknowledged = hear("notifications/subscriptions/acknowledged", batch);
+    for (let index = 0; index < batch; index++) listen();
+    await acknowledged;
+  }
+  const touch = client.prepare("tools/call", { name: "touch", arguments: {} });
+  return () => Promise.all([hear("notifications/resources/updated", count), touch()]);
+};
+
+const fewAtOnce = (setup, work) => rate(setup, work, { lanes: 8 });
+const inTurn = (setup, work) => roundTrip(setup, work, "µs");
+const start = (setup, work) => afterStart(setup, work, "ms", (client, since) => client.receivedAt - since);
+const features = true;
+const counted = (count) => count > 10 && { count };
+
+// `title` and `work` take the size. Without `features`, a server has the ten tools alone, and the floor can take part.
+const FEATURES = [
+  { name: "calls", title: () => "Calls", work: () => add(), ways: ["stdio-modern", "fetch", "fetch-modern", "ws"] },
+  {
+    name: "text",
+    title: (n) => `Echo of ${n} bytes`,
+    work: echo,
+    sizes: [5000, 50_000],
+    ways: ["stdio", "http", "ws"],
+    measure: fewAtOnce,
+  },
+  {
+    name: "async",
+    title: () => "Async handler",
+    work: () => add("add_later"),
+    ways: ["stdio", "http", "http-modern"],
+    features,
+  },
+  {
+    name: "output",
+    title: (n) => `Structured output of ${n} records`,
+    work: orders,
+    sizes: [10, 100],
+    ways: ["stdio", "http"],
+    features,
+  },
+  {
+    name: "prompt",
+    title: (n) => `Prompt of ${n} characters`,
+    work: prompt,
+    sizes: [100, 1000],
+    ways: ["stdio", "http"],
+    features,
+  },
+  {
+    name: "template",
+    title: (n) => `Read from the last of ${n} templates`,
+    work: readLastTemplate,
+    sizes: [10, 1000],
+    ways: ["stdio", "http"],
+    setup: counted,
+    features,
+    measure: fewAtOnce,
+  },
+  {
+    name: "tools-call",
+    title: (n) => `Call the last of ${n} tools`,
+    work: (n) => echo(16, `tool_${n - 1}`),
+    sizes: [1000],
+    ways: ["stdio"],
+    setup: counted,
+  },
+  {
+    name: "tools-list",
+    title: (n) => `List ${n} tools`,
+    work: listTools,
+    sizes: [10, 1000],
+    ways: ["http", "stdio-modern"],
+    setup: counted,
+    measure: inTurn,
+  },
+  {
+    name: "tools-start",
+    title: (n) => `Spawn to a list of ${n} tools`,
+    work: listTools,
+    sizes: [1000],
+    ways: ["stdio"],
+    setup: counted,
+    measure: start,
+  },
+  {
+    name: "progress",
+    title: (n) => `Call with ${n} steps of progress`,
+    work: progress,
+    sizes: [10, 100],
+    ways: ["stdio", "http", "http-modern"],
+    setup: () => ({ streams: true }),
+    features,
+    measure: fewAtOnce,
+  },
+  {
+    name: "question",
+    title: () => "Call with a question",
+    work: question,
+    ways: ["stdio", "stdio-modern", "http", "http-modern"],
+    setup: () => ({ streams: true }),
+    features: "questions",
+  },
+  {
+    name: "task",
+    title: () => "Task, from start to result",
+    work: task,
+    ways: ["stdio-modern", "http-modern"],
+    features: "tasks",
+    servers: ["barewire", "sdk1"],
+  },
+  {
+    name: "listeners",
+    title: (n) => `One change to ${n} listeners`,
+    work: listeners,
+    sizes: [1, 10_000],
+    ways: ["stdio-modern", "http-modern"],
+    setup: (listeners) => ({ listeners }),
+    features,
+    measure: (setup, work) => (setup.listeners > 1 ? apart(inTurn(setup, work)) : inTurn(setup, work)),
+  },
+];
+
+const rows = FEATURES.flatMap(({ sizes = [undefined], measure = rate, ...feature }) =>
+  feature.ways.flatMap((way) =>
+    sizes.map((size) => {
+      const setup = { ...WAYS[way], features: feature.features, ...feature.setup?.(size) };
+      return {
+        name: [feature.name, size, way].filter(Boolean).join("-"),
+        title: `${feature.title(size)}, ${way.replace("-", ", ")}`,
+        setup: JSON.stringify(setup),
+        servers: feature.servers ?? serversFor(setup),
+        ...measure(setup, feature.work(size)),
+      };
+    }),
+  ),
+);
+
+// Rows that can share their servers come together.
+const setups = rows.map(({ setup }) => setup);
+export const wide = rows.toSorted((a, b) => setups.indexOf(a.setup) - setups.indexOf(b.setup));
