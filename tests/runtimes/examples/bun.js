@@ -1,0 +1,36 @@
+import { createFetchHandler } from "barewire/http";
+import { serveSocket } from "barewire/ws";
+import { buildServer } from "./server.js";
+
+const server = buildServer({ secret: Bun.env.MCP_SECRET });
+const handle = createFetchHandler(server, { path: "/mcp", allowedHosts: ["localhost"] });
+
+const { url } = Bun.serve({
+  hostname: "127.0.0.1",
+  port: Bun.env.PORT ?? 8000,
+  // By default Bun ends a response that is quiet for ten seconds, as a slow tool's is.
+  idleTimeout: 0,
+  fetch(request, bun) {
+    if (request.headers.get("upgrade") !== "websocket") return handle(request);
+    if (request.headers.has("origin")) return new Response("Web pages may not connect.", { status: 403 });
+    if (!bun.upgrade(request, { data: {} })) return new Response("The upgrade failed.", { status: 400 });
+  },
+  // Bun's sockets have no addEventListener, so each keeps its listeners in `data`.
+  websocket: {
+    // Past a limit Bun would drop replies. barewire holds requests back instead.
+    backpressureLimit: 0,
+    open(socket) {
+      serveSocket(server, {
+        send: (text) => socket.send(text),
+        close: (code, reason) => socket.close(code, reason),
+        addEventListener: (type, listener) => Object.assign(socket.data, { [type]: listener }),
+        get bufferedAmount() {
+          return socket.getBufferedAmount();
+        },
+      });
+    },
+    message: (socket, data) => socket.data.message({ data }),
+    close: (socket) => socket.data.close(),
+  },
+});
+console.log(`${url}mcp`);

@@ -1,0 +1,126 @@
+// Starts the examples of docs/embedding.md on the real runtimes.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { build } from "esbuild";
+import { node24, root } from "../support/paths.ts";
+
+const here = `${root}tests/runtimes/`;
+const require = createRequire(here);
+export const examples = `${here}examples/`;
+const SECRET = "a secret of thirty-two characters";
+
+/** A copy of the examples in which `server.js` is the fixture server, or has the given source. */
+export function stageExamples(
+  source = `export { createFixtureServer as buildServer } from "../../../../fixtures/server.mjs";`,
+) {
+  mkdirSync(`${here}.cache`, { recursive: true });
+  const folder = `${mkdtempSync(`${here}.cache/examples-`)}/`;
+  cpSync(examples, folder, { recursive: true });
+  writeFileSync(`${folder}server.js`, source);
+  return { folder, remove: () => rmSync(folder, { recursive: true }) };
+}
+
+/** esbuild keeps all of Zod, every locale included, unless it is imported as a namespace. */
+const leanZod = {
+  name: "lean-zod",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /fixtures[\\/]server\.mjs$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace("import { z }", "import * as z"),
+    })),
+};
+
+/** For the browser platform, where a `node:` import is an error. */
+export async function bundle(entry, format = "esm") {
+  const { outputFiles } = await build({
+    entryPoints: [entry],
+    bundle: true,
+    minify: true,
+    format,
+    platform: "browser",
+    external: ["cloudflare:workers"],
+    write: false,
+    logLevel: "error",
+    plugins: [leanZod],
+  });
+  return outputFiles[0].text;
+}
+
+export const commands = {
+  Node: [process.execPath],
+  "Node 24": [node24],
+  Bun: [`${here}node_modules/.bin/bun`, "--no-install"],
+  Deno: [`${here}node_modules/deno/deno`, "run", "--no-lock", "--allow-env", "--allow-net=127.0.0.1"],
+};
+export const env = { ...process.env, PORT: "0", MCP_SECRET: SECRET, DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1" };
+
+async function serve([command, ...args], findUrl, cwd = here) {
+  const child = spawn(command, args, { env, cwd, stdio: ["ignore", "pipe", "pipe"] });
+  const closed = once(child, "close");
+  let log = "";
+  const url = await new Promise((resolve, reject) => {
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.setEncoding("utf8").on("data", (text) => {
+        log += text;
+        const found = findUrl(log);
+        if (found) resolve(found);
+      });
+    }
+    closed.then(() => reject(new Error(`${command} exited before serving: ${log}`)), reject);
+  });
+  return {
+    url,
+    async stop() {
+      child.kill("SIGKILL");
+      await closed;
+    },
+  };
+}
+
+const onRuntime = (runtime, file) => (folder) =>
+  serve([...commands[runtime], folder + file], (log) => /^(http:\S+\/mcp)\n/m.exec(log)?.[1]);
+
+/** Node compatibility is on by default from the date 2026-08-04, so it is turned off by name. */
+const workerdConfig = (durable) => `using Workerd = import "/workerd/workerd.capnp";
+const config :Workerd.Config = (
+  sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "main")],
+  services = [(name = "main", worker = (
+    modules = [(name = "main.js", esModule = embed "main.js")],
+    compatibilityDate = "2026-12-01",
+    compatibilityFlags = ["no_nodejs_compat", "no_nodejs_compat_v2"],
+    bindings = [
+      (name = "MCP_SECRET", text = "${SECRET}"),
+      (name = "MCP_HOST", text = "mcp.example"),
+      ${durable ? `(name = "MCP", durableObjectNamespace = "Mcp")` : ""}
+    ],
+    ${durable ? `durableObjectNamespaces = [(className = "Mcp", uniqueKey = "mcp")], durableObjectStorage = (inMemory = void),` : ""}
+  ))],
+);`;
+
+const onWorkerd = (file) => async (folder) => {
+  mkdirSync(`${here}.cache`, { recursive: true });
+  const cwd = mkdtempSync(`${here}.cache/workerd-`);
+  try {
+    writeFileSync(`${cwd}/main.js`, await bundle(folder + file));
+    writeFileSync(`${cwd}/config.capnp`, workerdConfig(file === "durable-object.js"));
+    const command = [require("workerd").default, "serve", "config.capnp", "--control-fd=1"];
+    const findUrl = (log) => /"port":(\d+)\}/.exec(log)?.[1].replace(/.+/, "http://127.0.0.1:$&/mcp");
+    return await serve(command, findUrl, cwd);
+  } finally {
+    rmSync(cwd, { recursive: true });
+  }
+};
+
+/** `start(folder)` resolves once the host is serving. */
+export const networkHosts = [
+  { host: "Node", start: onRuntime("Node", "node.js"), transports: ["http", "ws"] },
+  { host: "Node 24", start: onRuntime("Node 24", "node.js"), transports: ["http", "ws"] },
+  { host: "Express", start: onRuntime("Node", "express.js"), transports: ["http", "ws"] },
+  { host: "Fastify", start: onRuntime("Node", "fastify.js"), transports: ["http", "ws"] },
+  { host: "Hono", start: onRuntime("Node", "hono.js"), transports: ["http"] },
+  { host: "Bun", start: onRuntime("Bun", "bun.js"), transports: ["http", "ws"] },
+  { host: "Deno", start: onRuntime("Deno", "deno.js"), transports: ["http", "ws"] },
+  { host: "a Durable Object", start: onWorkerd("durable-object.js"), transports: ["http", "ws"] },
+  { host: "a Worker", start: onWorkerd("worker.js"), transports: ["http"] },
+];
