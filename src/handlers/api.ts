@@ -45,7 +45,7 @@ export interface ServerOptions extends Implementation {
   /** Advice for the model on using this server. */
   instructions?: string;
   /** The lists that change while serving, or `true` for all three. */
-  listChanged?: boolean | Kind[];
+  listChanged?: boolean | readonly Kind[];
   /** Entries per page of a list. Lists are not paged by default. */
   pageSize?: number;
   /** Defaults to `{ ttlMs: 0, cacheScope: "private" }`. */
@@ -68,7 +68,7 @@ export interface Caller {
   readonly id: string;
   readonly scopes: readonly string[] | "all";
   readonly claims?: Readonly<JsonObject>;
-  /** When the credential expires, in milliseconds since 1970. Subscriptions and sockets end then. */
+  /** When the credential expires, in milliseconds since 1970. Subscriptions end then, as do the sockets that `barewire/node` accepted. */
   readonly expiresAt?: number;
 }
 
@@ -133,7 +133,7 @@ export interface Client {
 export interface Definition<Args, Answer> extends Presentation {
   input?: Schema<Args, unknown>;
   /** Only reads and asks, as it is run again with each round of answers. The handler runs after the last. */
-  ask?: (args: Args, client: Client, context: Context) => MaybePromise<Answer>;
+  ask?: (args: NoInfer<Args>, client: Client, context: Context) => MaybePromise<Answer>;
   /** A caller needs all of these to see or use it. */
   scopes?: readonly string[];
   _meta?: JsonObject;
@@ -143,11 +143,15 @@ export interface ToolDefinition<Args, Output, Answer> extends Definition<Args, A
   output?: Schema<unknown, Output>;
   annotations?: ToolAnnotations;
   /** A question that a person must answer with yes before the tool runs. */
-  confirm?: string | ((args: Args) => MaybePromise<string>);
+  confirm?: string | ((args: NoInfer<Args>) => MaybePromise<string>);
 }
 
 /** Suggests values for an argument, given what is typed so far and the arguments already chosen. */
-export type Completer = (typed: string, chosen: Record<string, string>, context: Context) => MaybePromise<string[]>;
+export type Completer = (
+  typed: string,
+  chosen: Record<string, string>,
+  context: Context,
+) => MaybePromise<readonly string[]>;
 
 export interface PromptDefinition<Args, Answer> extends Definition<Args, Answer> {
   complete?: Record<string, Completer>;
@@ -162,7 +166,7 @@ export interface ResourceDefinition<Args, Answer> extends PromptDefinition<Args,
   /** Set when you call `server.resourceUpdated` for it, so that clients can subscribe. */
   subscribe?: boolean;
   /** For a template: the resources that `resources/list` shows for it. */
-  list?: (context: Context) => MaybePromise<Resource[]>;
+  list?: (context: Context) => MaybePromise<readonly Resource[]>;
 }
 
 export type Handler<Args, Answer, Result> = (args: Args, context: Context<Answer>) => MaybePromise<Result>;
@@ -203,18 +207,18 @@ export interface Server {
   tool<Args = JsonObject, Output = never, Answer = undefined>(
     name: string,
     definition: ToolDefinition<Args, Output, Answer>,
-    handler: Handler<Args, Answer, ToolReturn<NoInfer<Output>>>,
+    handler: Handler<NoInfer<Args>, NoInfer<Answer>, ToolReturn<NoInfer<Output>>>,
   ): Registration;
   /** `uri` may be an RFC 6570 template, whose variables become the handler's arguments. */
   resource<Uri extends string, Args = Variables<Uri>, Answer = undefined>(
     uri: Uri,
     definition: ResourceDefinition<Args, Answer>,
-    handler: Handler<Args, Answer, ResourceReturn>,
+    handler: Handler<NoInfer<Args>, NoInfer<Answer>, ResourceReturn>,
   ): Registration;
   prompt<Args = Record<string, string>, Answer = undefined>(
     name: string,
     definition: PromptDefinition<Args, Answer>,
-    handler: Handler<Args, Answer, PromptReturn>,
+    handler: Handler<NoInfer<Args>, NoInfer<Answer>, PromptReturn>,
   ): Registration;
   use(middleware: Middleware): void;
   extend(extension: Extension): void;

@@ -179,7 +179,10 @@ export class Call implements Context {
   #notify(method: string, params: JsonObject): void {
     const { channel } = this;
     if (!this.open || !channel.canSend || channel.congested()) return;
-    const text = messageText(method, params);
-    if (this.engine.fits(text)) channel.send(text);
+    // Data that is not JSON must not throw for only those clients that want to hear it.
+    this.engine.inBackground(() => {
+      const text = messageText(method, params);
+      if (this.engine.fits(text)) channel.send(text);
+    });
   }
 }

@@ -3,6 +3,7 @@ import { isObject } from "../protocol/json.ts";
 import type { JsonObject } from "../protocol/types.ts";
 import type { Completer } from "./api.ts";
 import type { Method } from "./engine.ts";
+import { choicesOf } from "./from-text.ts";
 import { andThen } from "./maybe.ts";
 import type { Entry } from "./registry.ts";
 
@@ -20,7 +21,7 @@ export function completersFor(
     if (!names.includes(name)) throw new Error(`"complete" names ${name}, but the arguments are: ${names.join(", ")}.`);
   }
   for (const name of names) {
-    const choices = (input?.properties[name]?.enum as unknown[] | undefined)?.map(String);
+    const choices = choicesOf(input?.properties[name]);
     if (!choices || completers.has(name)) continue;
     completers.set(name, (typed) => choices.filter((choice) => choice.toLowerCase().startsWith(typed.toLowerCase())));
   }

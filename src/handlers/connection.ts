@@ -31,14 +31,20 @@ export function connect(engine: Engine, write: (text: string) => void, options: 
     },
     setSubscribed(uri: string, subscribed: boolean): void {
       if (!subscribed) subscriptions.delete(uri);
-      else if (subscriptions.size < MAX_SUBSCRIPTIONS) subscriptions.add(uri);
+      else if (subscriptions.size < MAX_SUBSCRIPTIONS || subscriptions.has(uri)) subscriptions.add(uri);
       else throw invalidParams(`A session has at most ${MAX_SUBSCRIPTIONS} subscriptions.`);
     },
     isSubscribed: (uri: string): boolean => subscriptions.has(uri),
   } satisfies Session;
 
   const send = (text?: string): void => {
-    if (text && !closed) write(text);
+    if (!text || closed) return;
+    try {
+      write(text);
+    } catch (error) {
+      // Most replies are sent from a promise, where an exception would end the process.
+      engine.report(error);
+    }
   };
   const channel: Channel = {
     session,

@@ -1,7 +1,7 @@
 // Every message from every transport passes through here once.
-import { clip, INVALID_REQUEST, METHOD_NOT_FOUND, OVERLOADED, RpcError } from "../protocol/errors.ts";
+import { clip, INVALID_REQUEST, invalidRequest, METHOD_NOT_FOUND, overloaded, RpcError } from "../protocol/errors.ts";
 import { utf8Length } from "../protocol/json.ts";
-import { errorText, invalid, type Message, type Request } from "../protocol/messages.ts";
+import { errorText, idJsonOf, invalid, type Message, type Request } from "../protocol/messages.ts";
 import { chooseRevision, describesItself } from "../protocol/meta.ts";
 import type { Feature, Revision } from "../protocol/revisions.ts";
 import type { JsonObject, MaybePromise } from "../protocol/types.ts";
@@ -27,7 +27,7 @@ export function dispatch(engine: Engine, message: Message, channel: Channel): Ca
 
 export function refuse(engine: Engine, channel: Channel, message: Message, error: RpcError): void {
   engine.onRefusal?.(error, channel.caller, message.kind === "request" ? message : undefined);
-  channel.reply(errorText("idJson" in message ? message.idJson : undefined, error, channel.session.revision), error);
+  channel.reply(errorText(idJsonOf(message), error, channel.session.revision), error);
 }
 
 function findMethod(engine: Engine, name: string, revision: Revision): Method {
@@ -47,12 +47,7 @@ function start(engine: Engine, request: Request, channel: Channel): Call | undef
     const revision = chooseRevision(request, channel.session.revision);
     method = findMethod(engine, request.method, revision);
     if (channel.inFlight.calls.length >= MAX_IN_FLIGHT) {
-      throw new RpcError(
-        OVERLOADED,
-        `${MAX_IN_FLIGHT} calls are in flight. Retry when some have ended.`,
-        undefined,
-        503,
-      );
+      throw overloaded(`${MAX_IN_FLIGHT} calls are in flight. Retry when some have ended.`);
     }
     call = new Call(engine, channel, request, revision);
   } catch (error) {
@@ -85,11 +80,11 @@ function dispatchBatch(engine: Engine, messages: Message[], channel: Channel): v
   let unanswered = messages.length;
   let bytes = 0;
   for (const message of messages) {
-    const idJson = "idJson" in message ? message.idJson : undefined;
+    const idJson = idJsonOf(message);
     const reply = (text?: string): void => {
       const size = utf8Length(text ?? "");
       if (bytes + size > engine.maxResultBytes) {
-        const error = new RpcError(INVALID_REQUEST, "This call ran, but its result does not fit in the batch's reply.");
+        const error = invalidRequest("This call ran, but its result does not fit in the batch's reply.");
         replies.push(errorText(idJson, error, revision));
       } else if (text) {
         bytes += size;

@@ -12,8 +12,7 @@ import { dispatch } from "./dispatch.ts";
 import { uniqueId, webCryptoSigner } from "./host.ts";
 import { attempt } from "./maybe.ts";
 import { createMemoryStore } from "./memory-store.ts";
-import type { PromptEntry } from "./prompts.ts";
-import { Registry } from "./registry.ts";
+import { type Entry, Registry } from "./registry.ts";
 import { ResourceIndex } from "./resource-index.ts";
 import type { ResourceEntry } from "./resources.ts";
 import type { Store } from "./store.ts";
@@ -40,7 +39,7 @@ export class Engine {
   readonly middleware: Middleware[] = [];
   readonly extensions: Record<string, JsonObject> = {};
   readonly tools: Registry<ToolEntry> = new Registry();
-  readonly prompts: Registry<PromptEntry> = new Registry();
+  readonly prompts: Registry<Entry> = new Registry();
   readonly resources: Registry<ResourceEntry> = new Registry();
   readonly resourceIndex: ResourceIndex = new ResourceIndex();
   readonly changes: Changes;

@@ -5,6 +5,7 @@ import type { Kind } from "./api.ts";
 import type { Call } from "./call.ts";
 import type { Method } from "./engine.ts";
 import { andThen } from "./maybe.ts";
+import type { Entry } from "./registry.ts";
 
 /** Each page under its cursor. The first has none. */
 export type Pages = Map<unknown, JsonObject>;
@@ -26,22 +27,25 @@ export function paginate({ engine }: Call, kind: Kind, field: string, listings: 
   return pages;
 }
 
-export function listMethod(kind: Kind, field: string, pagesFor?: (call: Call) => MaybePromise<Pages>): Method {
-  const registered = (call: Call): Pages =>
-    call.engine[kind].deriveFor(call.caller, field, (visible) =>
-      paginate(
-        call,
-        kind,
-        field,
-        visible.map(({ listing }) => listing),
-      ),
-    );
+/** The pages of the registered entries that the caller may use. */
+export function registeredPages(call: Call, kind: Kind, field: string, belongs = (_: Entry): boolean => true): Pages {
+  return call.engine[kind].deriveFor(call.caller, field, (visible: Entry[]) => {
+    const listings = visible.filter(belongs).map(({ listing }) => listing);
+    return paginate(call, kind, field, listings);
+  });
+}
+
+export function listMethod(
+  kind: Kind,
+  field: string,
+  pagesFor = (call: Call): MaybePromise<Pages> => registeredPages(call, kind, field),
+): Method {
   return {
     capability: kind,
     cacheable: true,
     handle(call) {
       call.engine.described = true;
-      return andThen((pagesFor ?? registered)(call), (pages) => {
+      return andThen(pagesFor(call), (pages) => {
         const page = pages.get(call.params.cursor ?? undefined);
         if (!page) throw invalidParams("Unknown cursor. Start again without one.");
         return page;

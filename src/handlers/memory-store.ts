@@ -38,13 +38,13 @@ export function createMemoryStore(): Store {
     set(key, value, ttlMs) {
       sweep();
       remove(key);
+      if (!(ttlMs > 0)) return;
       size += sizeOf(key, value);
       if (size > MAX_VALUE_SIZE) {
         // The oldest go first, and many at once, so that a full store stays quick.
         for (const oldest of values.keys()) if (size > MAX_VALUE_SIZE * 0.9) remove(oldest);
       }
-      if (ttlMs > 0) values.set(key, { value, expires: Date.now() + ttlMs });
-      else size -= sizeOf(key, value);
+      values.set(key, { value, expires: Date.now() + ttlMs });
     },
     increment(key, ttlMs) {
       sweep();

@@ -1,20 +1,19 @@
+import { invalidParams } from "../protocol/errors.ts";
 import { shapePromptResult } from "../protocol/shape.ts";
 import type { JsonObject } from "../protocol/types.ts";
 import type { PromptDefinition } from "./api.ts";
 import { completersFor } from "./completion.ts";
 import type { Method } from "./engine.ts";
+import { fromText } from "./from-text.ts";
 import { argumentsOf, baseEntry, invoke } from "./invoke.ts";
 import { listMethod } from "./lists.ts";
 import type { Entry } from "./registry.ts";
-import { fromText } from "./schema.ts";
-
-export type PromptEntry = Entry;
 
 export function promptEntry(
   name: string,
   definition: PromptDefinition<unknown, unknown>,
   handler: Entry["handler"],
-): PromptEntry {
+): Entry {
   const entry = baseEntry(name, definition, handler, "complete");
   const required = (entry.input?.json.required ?? []) as string[];
   const promptArguments = Object.entries(entry.input?.properties ?? {}).map(([argument, { title, description }]) => ({
@@ -40,7 +39,11 @@ export const promptMethods: Record<string, Method> = {
     nameParam: "name",
     handle(call) {
       const prompt = call.engine.prompts.find("prompt", call.params.name, call.caller);
-      return invoke(call, prompt, fromText(argumentsOf(call), prompt.input), toPromptResult);
+      const given = argumentsOf(call);
+      if (!prompt.input && Object.values(given).some((value) => typeof value !== "string")) {
+        throw invalidParams("A prompt's arguments must be strings.");
+      }
+      return invoke(call, prompt, fromText(given, prompt.input), toPromptResult);
     },
     shape: shapePromptResult,
   },

@@ -76,7 +76,7 @@ export class Registry<T extends Entry> {
   /** Worked out once for all callers who may use the same entries. */
   deriveFor<R>(caller: Caller, name: string, compute: (visible: T[]) => R): R {
     const declared = this.derive("declared", (entries) => [...new Set(entries.flatMap(({ scopes }) => scopes ?? []))]);
-    const held = declared.map((scope) => +mayUse(caller, [scope]));
+    const held = declared.map((scope) => (mayUse(caller, [scope]) ? 1 : 0));
     return this.derive(`${name} ${held}`, (entries) => compute(entries.filter(({ scopes }) => mayUse(caller, scopes))));
   }
 }

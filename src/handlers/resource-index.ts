@@ -1,4 +1,4 @@
-import type { Variables } from "../protocol/uri-template.ts";
+import type { Variables } from "../protocol/uri-steps.ts";
 import type { ResourceEntry } from "./resources.ts";
 
 export interface Match {

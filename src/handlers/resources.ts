@@ -6,12 +6,12 @@ import type { ResourceDefinition } from "./api.ts";
 import type { Call } from "./call.ts";
 import { completersFor } from "./completion.ts";
 import type { Engine, Method } from "./engine.ts";
+import { fromText } from "./from-text.ts";
 import { toBase64 } from "./host.ts";
 import { baseEntry, invoke } from "./invoke.ts";
-import { listMethod, type Pages, paginate } from "./lists.ts";
+import { listMethod, type Pages, paginate, registeredPages } from "./lists.ts";
 import { type Entry, requireScopes } from "./registry.ts";
 import type { Match } from "./resource-index.ts";
-import { fromText } from "./schema.ts";
 
 const MAX_URI_LENGTH = 65_536;
 
@@ -66,26 +66,21 @@ function toResourceResult(value: unknown, { mimeType, cache, scopes, ask }: Reso
   return { ...cache, ...result, ...((scopes || ask) && { cacheScope: "private" }), ...(ask && { ttlMs: 0 }) };
 }
 
-/** The pages of one of the two lists that resources appear in. */
-function pagesOf(call: Call, field: string, belongs: (entry: ResourceEntry) => unknown): Pages {
-  return call.engine.resources.deriveFor(call.caller, field, (visible) => {
-    const listings = visible.filter(belongs).map(({ listing }) => listing);
-    return paginate(call, "resources", field, listings);
-  });
-}
+const isTemplate = (entry: Entry): boolean => "uriTemplate" in entry.listing;
 
 function resourcePages(call: Call): MaybePromise<Pages> {
   const { resources } = call.engine;
-  if (!resources.any("list")) return pagesOf(call, "resources", ({ template }) => !template);
+  if (!resources.any("list")) return registeredPages(call, "resources", "resources", (entry) => !isTemplate(entry));
   const visible = resources.deriveFor(call.caller, "visible", (entries) => entries);
-  const lists = visible.map(({ template, list, listing }) => (template ? (list?.(call) ?? []) : [listing]));
+  // As an async function, a `list` that throws cannot leave the rejection of an earlier one unhandled.
+  const lists = visible.map(async ({ template, list, listing }) => (template ? (list?.(call) ?? []) : [listing]));
   return Promise.all(lists).then((listings) => paginate(call, "resources", "resources", listings.flat()));
 }
 
 export const resourceMethods: Record<string, Method> = {
   "resources/list": listMethod("resources", "resources", resourcePages),
   "resources/templates/list": listMethod("resources", "resourceTemplates", (call) =>
-    pagesOf(call, "resourceTemplates", ({ template }) => template),
+    registeredPages(call, "resources", "resourceTemplates", isTemplate),
   ),
   "resources/read": {
     capability: "resources",

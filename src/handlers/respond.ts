@@ -1,39 +1,44 @@
 // From what a method returned or threw, to the text of its reply.
-import { INTERNAL_ERROR, INVALID_PARAMS, isRpcError, isToolError, RpcError, ToolError } from "../protocol/errors.ts";
+import { INTERNAL_ERROR, invalidParams, isRpcError, isToolError, RpcError, ToolError } from "../protocol/errors.ts";
 import { toJson } from "../protocol/json.ts";
 import { errorText, resultText } from "../protocol/messages.ts";
 import { SERVER_INFO_KEY } from "../protocol/meta.ts";
 import type { JsonObject } from "../protocol/types.ts";
 import type { Call } from "./call.ts";
-import type { Method } from "./engine.ts";
+import type { Engine, Method } from "./engine.ts";
 import { attempt } from "./maybe.ts";
 
 /** A frozen result, such as a list, is serialised once for each revision. */
 const serialised = new WeakMap<JsonObject, Record<string, string>>();
 
-function resultJson({ engine, revision }: Call, result: JsonObject, method?: Method): string {
+/** Only a revision that has cache hints gets them, and it always does. */
+function withCacheHints({ engine, revision }: Call, result: JsonObject): JsonObject {
+  const { ttlMs = 0, cacheScope = "private", ...rest } = { ...engine.options.cache, ...result };
+  if (!revision.has("cache hints")) return rest;
+  return { ...rest, ttlMs: ttlMs > 0 ? Math.floor(Math.min(ttlMs, 2 ** 52)) : 0, cacheScope };
+}
+
+/** 2026-07-28 basic: every result has a type, and names the server. Adding them as text saves a copy. */
+function modernJson({ identity, identityJson }: Engine, result: JsonObject): string {
+  const { _meta, resultType } = result;
+  const json = toJson(_meta ? { ...result, _meta: { [SERVER_INFO_KEY]: identity, ..._meta } } : result);
+  const added = `${resultType ? "" : ',"resultType":"complete"'}${_meta ? "" : identityJson}`;
+  return json === "{}" ? `{${added.slice(1)}}` : `${json.slice(0, -1)}${added}}`;
+}
+
+function resultJson(call: Call, given: JsonObject, method?: Method): string {
+  const { engine, revision } = call;
+  // A handler may pass on what a modern server returned.
+  let result = given.resultType === "complete" ? { ...given, resultType: undefined } : given;
   // A result with a type of its own, such as "input_required", is not the method's usual one.
-  const usual = result.resultType === undefined ? method : undefined;
-  let shaped = usual?.shape ? usual.shape(result as never, revision) : result;
-  if (usual?.cacheable) {
-    const { ttlMs = 0, cacheScope = "private", ...rest } = { ...engine.options.cache, ...shaped };
-    shaped = revision.has("cache hints")
-      ? { ...rest, ttlMs: Math.floor(Math.min(Math.max(ttlMs, 0), 2 ** 52)) || 0, cacheScope }
-      : rest;
+  if (result.resultType === undefined) {
+    if (method?.shape) result = method.shape(result as never, revision);
+    if (method?.cacheable) result = withCacheHints(call, result);
   }
-  let json: string;
-  if (!revision.modern) json = toJson(shaped);
-  else {
-    // 2026-07-28 basic: every result has a type, and names the server.
-    const { _meta, resultType } = shaped;
-    json = toJson(_meta ? { ...shaped, _meta: { [SERVER_INFO_KEY]: engine.identity, ..._meta } } : shaped);
-    const added = `${resultType ? "" : ',"resultType":"complete"'}${_meta ? "" : engine.identityJson}`;
-    json = json === "{}" ? `{${added.slice(1)}}` : `${json.slice(0, -1)}${added}}`;
-  }
+  const json = revision.modern ? modernJson(engine, result) : toJson(result);
   if (engine.fits(json)) return json;
-  throw new ToolError(
-    `The result is over the limit of ${engine.maxResultBytes / 2 ** 20} MiB. Ask for less at a time.`,
-  );
+  const mebibytes = engine.maxResultBytes / 2 ** 20;
+  throw new ToolError(`The result is over the limit of ${mebibytes} MiB. Ask for less at a time.`);
 }
 
 export function encodeResult(call: Call, result: JsonObject, method?: Method): string {
@@ -70,7 +75,7 @@ export function fail(call: Call, thrown: unknown): void {
     call.finish(encodeResult(call, result));
     return;
   }
-  const rpcError = isRpcError(error) ? error : new RpcError(INVALID_PARAMS, message);
+  const rpcError = isRpcError(error) ? error : invalidParams(message);
   attempt(
     () => errorText(call.request.idJson, rpcError, call.revision),
     (text) => call.finish(text, rpcError),

@@ -1,10 +1,16 @@
 // An author's schema: published as JSON Schema, and used to check values.
 import { clip } from "../protocol/errors.ts";
-import { mapValues, publishSchema, withObjectRoot } from "../protocol/published-schema.ts";
+import { withObjectRoot } from "../protocol/object-root.ts";
+import { publishSchema } from "../protocol/published-schema.ts";
 import type { JsonObject, MaybePromise } from "../protocol/types.ts";
 import type { Issue, Schema, Validation } from "./api.ts";
+import { hasZodCallbacks, validateZodOnce } from "./zod.ts";
 
 const MAX_ISSUES = 20;
+// Schema libraries recurse, and keep an issue for each wrong value: a few megabytes could take the stack or the heap.
+const MAX_VALUES = 100_000;
+const MAX_DEPTH = 200;
+const TOO_COMPLEX = { issues: [{ message: `Send at most ${MAX_VALUES} values, nested at most ${MAX_DEPTH} deep.` }] };
 
 export interface Checked {
   json: JsonObject;
@@ -13,6 +19,18 @@ export interface Checked {
 }
 
 const converted = { input: new WeakMap<object, Checked>(), output: new WeakMap<object, Checked>() };
+
+/** Stops counting once past the limit. What is nested too deeply counts as endless. */
+function countValues(value: unknown, depth: number): number {
+  if (typeof value !== "object" || value === null) return 1;
+  if (depth > MAX_DEPTH) return Infinity;
+  let count = 1;
+  for (const member of Array.isArray(value) ? value : Object.values(value)) {
+    count += countValues(member, depth + 1);
+    if (count > MAX_VALUES) break;
+  }
+  return count;
+}
 
 export function readSchema(schema: Schema<unknown, unknown>, side: "input" | "output"): Checked {
   const known = converted[side].get(schema);
@@ -28,13 +46,22 @@ export function readSchema(schema: Schema<unknown, unknown>, side: "input" | "ou
       'The schema cannot describe itself. Wrap Zod 3 in zod3() from "barewire/zod3", zod/mini in z.toJSONSchema(), and others in their Standard JSON Schema adapter.',
     );
   }
-  const given = standard.jsonSchema[side]({ target: "draft-2020-12" });
+  let given: JsonObject;
+  try {
+    given = standard.jsonSchema[side]({ target: "draft-2020-12" });
+  } catch (cause) {
+    const fix =
+      "Describe the JSON itself: in Zod, a date is z.iso.datetime(), and an output's transform ends in .pipe().";
+    throw new TypeError(`${(cause as Error).message}. ${fix}`, { cause });
+  }
   const json = withObjectRoot(standard.verbatim ? given : publishSchema(given));
   if (!json) throw new TypeError(`The ${side} schema must describe an object, as z.object({…}) does.`);
+  const validate = hasZodCallbacks(schema) ? validateZodOnce(schema) : (value: unknown) => standard.validate(value);
   const checked: Checked = {
     json,
     properties: (json.properties ?? {}) as Checked["properties"],
-    validate: (value) => standard.validate(value),
+    validate:
+      side === "output" ? validate : (value) => (countValues(value, 0) > MAX_VALUES ? TOO_COMPLEX : validate(value)),
   };
   converted[side].set(schema, checked);
   return checked;
@@ -46,19 +73,4 @@ export function describeIssues(issues: readonly Issue[]): string {
     return `\n- ${field && `${clip(field)}: `}${message.slice(0, 1000)}`;
   });
   return lines.join("") + (issues.length > MAX_ISSUES ? `\n- and ${issues.length - MAX_ISSUES} more` : "");
-}
-
-/** Prompt arguments and template variables travel as text, whatever their schema says. */
-export function fromText(values: JsonObject, input: Checked | undefined): JsonObject {
-  if (!input) return values;
-  return mapValues(values, (value, name) => {
-    const type = `${input.properties[name]?.type ?? "string"}`;
-    // Clients send a field that was left blank as empty text.
-    if (value === "" && (!type.includes("string") || input.properties[name]?.enum)) return undefined;
-    if (typeof value !== "string" || type.includes("string")) return value;
-    if (type.includes("boolean") && /^(true|false)$/i.test(value)) return /t/i.test(value);
-    // Digits that a number cannot hold stay text and fail the schema, rather than name some other row.
-    const isNumber = /^-?\d+(\.\d+)?$/.test(value) && Math.abs(+value) <= Number.MAX_SAFE_INTEGER;
-    return isNumber && /number|integer/.test(type) ? +value : value;
-  });
 }

@@ -5,6 +5,7 @@ import { ENGINE, Engine } from "./engine.ts";
 import { lifecycleMethods } from "./lifecycle.ts";
 import { promptEntry, promptMethods } from "./prompts.ts";
 import type { Entry, Registry } from "./registry.ts";
+import { requireInteger } from "./require-integer.ts";
 import { matchResource, type ResourceEntry, resourceEntry, resourceMethods } from "./resources.ts";
 import { subscriptionMethods } from "./subscriptions.ts";
 import { toolEntry, toolMethods } from "./tools.ts";
@@ -25,16 +26,9 @@ function checkOptions(options: ServerOptions): void {
   if (options.secret !== undefined && !(options.secret.length >= 32)) {
     throw new TypeError("The secret must have at least 32 characters.");
   }
-  for (const [name, least] of [
-    ["pageSize", 1],
-    ["answerTimeoutMs", 1],
-    ["maxResultBytes", 4096],
-  ] as const) {
-    const value = options[name] ?? least;
-    if (!Number.isInteger(value) || value < least || value >= 2 ** 31) {
-      throw new TypeError(`${name} must be an integer from ${least} to 2^31 - 1.`);
-    }
-  }
+  requireInteger("pageSize", options.pageSize);
+  requireInteger("answerTimeoutMs", options.answerTimeoutMs);
+  requireInteger("maxResultBytes", options.maxResultBytes, 4096);
 }
 
 function register(engine: Engine, kind: Kind, key: string, build: () => Entry): Registration {
@@ -58,14 +52,14 @@ function register(engine: Engine, kind: Kind, key: string, build: () => Entry): 
   }
   // Lists are shared by every caller, so middleware must copy them to change them.
   Object.freeze(entry.listing);
-  engine.resourceIndex.add(entry as ResourceEntry);
+  if (kind === "resources") engine.resourceIndex.add(entry as ResourceEntry);
   announce(entry);
   return {
     remove() {
       if (registry.get(key) !== entry) return;
       requireChangeable();
       registry.remove(entry);
-      engine.resourceIndex.remove(entry as ResourceEntry);
+      if (kind === "resources") engine.resourceIndex.remove(entry as ResourceEntry);
       announce(entry);
     },
   };

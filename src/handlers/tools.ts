@@ -22,6 +22,9 @@ export function toolEntry(
   const entry = baseEntry(name, definition, handler, "output annotations confirm");
   if (!/^[\w.-]{1,128}$/.test(name)) throw new Error("A tool's name is 1 to 128 letters, digits, _, - or dots.");
   const { annotations, confirm } = definition;
+  if (confirm !== undefined && typeof confirm !== "function" && !(typeof confirm === "string" && confirm)) {
+    throw new TypeError("confirm must be the question to ask, or a function that returns it.");
+  }
   const output = definition.output && readSchema(definition.output, "output");
   const inputSchema = entry.input?.json ?? { type: "object", properties: {} };
   const listing = { ...entry.listing, inputSchema, outputSchema: output?.json, annotations };

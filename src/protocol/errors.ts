@@ -26,6 +26,10 @@ export class RpcError extends Error {
 
   constructor(code: number, message: string, data?: unknown, status?: number) {
     super(message);
+    const isStatus = status === undefined || /^(200|[45]\d\d)$/.test(`${status}`);
+    if (!Number.isInteger(code) || !isStatus) {
+      throw new TypeError("An RpcError takes an integer code, a message, data, and a status of 200 or 400 to 599.");
+    }
     this.code = code;
     this.data = data;
     this.status = status;
@@ -43,8 +47,16 @@ export class ToolError extends Error {
   }
 }
 
-export function invalidParams(message: string, data?: unknown): RpcError {
-  return new RpcError(INVALID_PARAMS, message, data);
+export function invalidRequest(message: string, status = 400): RpcError {
+  return new RpcError(INVALID_REQUEST, message, undefined, status);
+}
+
+export function overloaded(message: string, data?: unknown): RpcError {
+  return new RpcError(OVERLOADED, message, data, 503);
+}
+
+export function invalidParams(message: string): RpcError {
+  return new RpcError(INVALID_PARAMS, message);
 }
 
 export function missingCapability(requiredCapabilities: ClientCapabilities): RpcError {

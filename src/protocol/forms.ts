@@ -1,5 +1,5 @@
 // client/elicitation: a form is a flat object of simple fields, in a small part of JSON Schema.
-import { mapValues } from "./published-schema.ts";
+import { mapValues } from "./json.ts";
 import type { Revision } from "./revisions.ts";
 import type { JsonObject } from "./types.ts";
 

@@ -1,5 +1,5 @@
 // 2026-07-28 basic/transports/streamable-http: arguments that a client repeats in Mcp-Param-* headers.
-import { mapSubschemas } from "./published-schema.ts";
+import { mapSubschemas } from "./subschemas.ts";
 import type { JsonObject } from "./types.ts";
 
 export interface HeaderParam {
@@ -26,7 +26,7 @@ export function findHeaderParams(inputSchema: JsonObject): HeaderParam[] {
     for (const [key, property] of Object.entries(properties as JsonObject)) {
       visit(property as JsonObject, path && [...path, key]);
     }
-    return mapSubschemas(rest, visit);
+    return mapSubschemas(rest, (subschema) => visit(subschema));
   }
   visit(inputSchema, []);
   return found;

@@ -4,6 +4,10 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+export function mapValues(object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+}
+
 /** Some clients split lines at U+2028 and U+2029, which JSON allows bare. */
 export function escapeSeparators(json: string): string {
   return json.includes("\u2028") || json.includes("\u2029")

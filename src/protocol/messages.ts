@@ -92,6 +92,10 @@ function classify(value: unknown, withDigits: unknown): Message {
   return { kind: "request", id: id as Id, idJson, method, params, meta };
 }
 
+export function idJsonOf(message: Message): string | undefined {
+  return "idJson" in message ? message.idJson : undefined;
+}
+
 export function resultText(idJson: string, resultJson: string): string {
   return `{"jsonrpc":"2.0","id":${idJson},"result":${resultJson}}`;
 }

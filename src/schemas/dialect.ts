@@ -1,4 +1,4 @@
-import { mapSubschemas } from "../protocol/published-schema.ts";
+import { mapSubschemas } from "../protocol/subschemas.ts";
 import type { JsonObject } from "../protocol/types.ts";
 
 /** Respells what draft-07 and 2019-09 wrote differently, since a schema without `$schema` is read as 2020-12. */

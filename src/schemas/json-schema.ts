@@ -14,25 +14,31 @@ const DIALECTS = /^https?:\/\/json-schema\.org\/(draft-07|draft\/2019-09|draft\/
 /** These only say that something inside them failed, which has an error of its own. */
 const WRAPPERS = /^(properties|patternProperties|items|prefixItems|allOf|\$ref|if|false)$/;
 
+type Lookup = ReturnType<typeof dereference>;
+
 /**
- * A copy with defaults filled in. It has no `undefined`, which the validator throws on, and its objects have the given
- * prototype: none for the validator, which would otherwise find a "constructor" in each of them.
+ * A copy with defaults filled in. The validator throws on `undefined` and on half a character in a name, and would
+ * find a "constructor" in every object, so the copy that it gets has none of those.
  */
-function complete(value: unknown, schema: unknown, prototype: object | null): unknown {
-  if (typeof value !== "object" || value === null) return value;
-  const { properties = {}, items } = isObject(schema) ? schema : ({} as JsonObject);
-  if (Array.isArray(value)) return value.map((item) => complete(item ?? null, items, prototype));
-  if (typeof (value as Date).toJSON === "function") return (value as Date).toJSON();
-  const known = properties as Record<string, JsonObject | undefined>;
-  const copy: JsonObject = Object.create(null);
-  for (const [name, member] of Object.entries(value)) {
-    if (member !== undefined) copy[name] = complete(member, known[name], prototype);
+function withDefaults(root: unknown, rootSchema: JsonObject, lookup: Lookup, forValidator: boolean): unknown {
+  function copyOf(value: unknown, schema: unknown): unknown {
+    if (typeof value !== "object" || value === null) return value;
+    const own = isObject(schema) ? schema : {};
+    const referred = lookup[own.__absolute_ref__ as string];
+    const { properties = {}, items } = isObject(referred) ? { ...referred, ...own } : own;
+    if (Array.isArray(value)) return value.map((item) => copyOf(item ?? null, items));
+    if (typeof (value as Date).toJSON === "function") return (value as Date).toJSON();
+    const known = properties as Record<string, JsonObject | undefined>;
+    const copy: JsonObject = Object.create(null);
+    for (const [name, member] of Object.entries(value)) {
+      if (member !== undefined) copy[name.toWellFormed()] = copyOf(member, known[name]);
+    }
+    for (const [name, property] of Object.entries(known)) {
+      if (!(name in copy) && property?.default !== undefined) copy[name] = copyOf(property.default, property);
+    }
+    return forValidator ? copy : { ...copy };
   }
-  for (const [name, property] of Object.entries(known)) {
-    if (!(name in copy) && property?.default !== undefined)
-      copy[name] = complete(property.default, property, prototype);
-  }
-  return prototype ? { ...copy } : copy;
+  return copyOf(root ?? null, rootSchema);
 }
 
 function toIssues(errors: OutputUnit[]): Issue[] {
@@ -70,8 +76,14 @@ export function jsonSchema<Value = JsonObject>(schema: JsonObject, options: Json
       verbatim: options.verbatim,
       jsonSchema: { input: describe, output: describe },
       validate(value) {
-        const { valid, errors } = validate(complete(value ?? null, current, null), current, "2020-12", lookup, false);
-        return valid ? { value: complete(value, current, Object.prototype) as Value } : { issues: toIssues(errors) };
+        const { valid, errors } = validate(
+          withDefaults(value, current, lookup, true),
+          current,
+          "2020-12",
+          lookup,
+          false,
+        );
+        return valid ? { value: withDefaults(value, current, lookup, false) as Value } : { issues: toIssues(errors) };
       },
     },
   };

@@ -1,6 +1,8 @@
 // The Tasks extension (SEP-2663), built on the public API alone.
-import { type Context, type JsonObject, RpcError, type Server } from "../index.ts";
-import { INVALID_PARAMS, missingCapability } from "../protocol/errors.ts";
+
+import { requireInteger } from "../handlers/require-integer.ts";
+import type { Context, JsonObject, Server } from "../index.ts";
+import { invalidParams, missingCapability, overloaded } from "../protocol/errors.ts";
 import { isObject } from "../protocol/json.ts";
 import { COMMANDS_CHANNEL, type Command, isFinished, readTask, type Task, taskKey } from "./record.ts";
 import { RunningTask } from "./running.ts";
@@ -37,10 +39,8 @@ function requireTasks(context: Context): void {
 
 export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
   const { ttlMs = 3_600_000, pollIntervalMs = 1000, maxRunning = 1000, leaseMs = 15_000 } = options;
-  for (const [name, value] of Object.entries({ ttlMs, pollIntervalMs, maxRunning, leaseMs })) {
-    if (!Number.isInteger(value) || value < 1 || value >= 2 ** 31)
-      throw new TypeError(`${name} must be an integer from 1 to 2^31 - 1.`);
-  }
+  for (const [name, value] of Object.entries({ ttlMs, pollIntervalMs, maxRunning, leaseMs }))
+    requireInteger(name, value);
   const { store } = server;
   const running = new Map<string, RunningTask>();
   const started = new WeakSet<Context>();
@@ -60,7 +60,7 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
     const { taskId } = context.params;
     const key = taskKey(context.caller, typeof taskId === "string" ? taskId.slice(0, 100) : "");
     const task = running.get(key)?.snapshot() ?? (await readTask(store, key));
-    if (!task) throw new RpcError(INVALID_PARAMS, "There is no such task. It may have expired.");
+    if (!task) throw invalidParams("There is no such task. It may have expired.");
     return { key, task };
   }
 
@@ -84,7 +84,7 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
         handle(context) {
           requireTasks(context);
           const { inputResponses } = context.params;
-          if (!isObject(inputResponses)) throw new RpcError(INVALID_PARAMS, "params.inputResponses must be an object.");
+          if (!isObject(inputResponses)) throw invalidParams("params.inputResponses must be an object.");
           return command(context, { inputResponses });
         },
       },
@@ -108,12 +108,9 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
       if (!supportsTasks(context)) return false;
       if (started.has(context)) return true;
       if (running.size >= maxRunning) {
-        throw new RpcError(
-          503,
-          `${maxRunning} tasks are running. Retry when one has ended.`,
-          { retryAfterMs: pollIntervalMs },
-          503,
-        );
+        throw overloaded(`${maxRunning} tasks are running. Retry when one has ended.`, {
+          retryAfterMs: pollIntervalMs,
+        });
       }
       started.add(context);
       const task = new RunningTask(store, context, { ttlMs, pollIntervalMs, leaseMs }, () => running.delete(task.key));

@@ -16,6 +16,8 @@ test.each([
   ["f://r{/path*}", "f://r/a/b%2Fc", { path: ["a", "b/c"] }],
   ["f://r{/a,b}", "f://r/1", { a: "1" }],
   ["f://r{/a,b}", "f://r", {}],
+  ["f://{a}{b}", "f://x%C3%A9", { a: "x", b: "é" }],
+  ["f://{a}2{b}", "f://x2y%20z", { a: "x", b: "y z" }],
   ["f://{x,y}", "f://1,2", { x: "1", y: "2" }],
   ["f://r{.ext}", "f://r.tar", { ext: "tar" }],
   ["f://{name}{.ext}", "f://a.b.txt", { name: "a.b", ext: "txt" }],

@@ -1,12 +1,23 @@
 import { invalidParams, ToolError } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
-import type { JsonObject } from "../../protocol/types.ts";
+import type { JsonObject, MaybePromise } from "../../protocol/types.ts";
 import type { Question } from "../api.ts";
 import type { Call } from "../call.ts";
 import { uniqueId } from "../host.ts";
+import { andThen } from "../maybe.ts";
+import type { Store } from "../store.ts";
 import { openState, type RequestState, sealState, type Ticket } from "./request-state.ts";
 
 const STORE_ID_TTL_MS = 30 * 24 * 3_600_000;
+
+/** A store gets its name on first use. In memory that takes one step, so that two first uses agree. */
+function identify(store: Store): MaybePromise<string> {
+  return andThen(store.get("store-id"), (known) => {
+    if (known) return known;
+    const id = uniqueId();
+    return andThen(store.set("store-id", id, STORE_ID_TTL_MS), () => id);
+  });
+}
 
 /** One round with a modern client: known answers are replayed, and new questions end the request. */
 export class Round {
@@ -23,13 +34,11 @@ export class Round {
   readonly inputRequired: Promise<JsonObject>;
 
   static async open(call: Call): Promise<Round> {
-    const { requestState, inputResponses = {} } = call.params;
+    const { requestState } = call.params;
+    const inputResponses = call.params.inputResponses ?? {};
     if (!isObject(inputResponses)) throw invalidParams("params.inputResponses must be an object.");
-    return new Round(
-      call,
-      requestState === undefined ? undefined : await openState(call, requestState),
-      inputResponses,
-    );
+    const state = requestState == null ? undefined : await openState(call, requestState);
+    return new Round(call, state, inputResponses);
   }
 
   private constructor(call: Call, state: RequestState | undefined, responses: JsonObject) {
@@ -58,11 +67,7 @@ export class Round {
   async obtainOnce(key: string, question: Question): Promise<unknown> {
     const { store, answerTimeoutMs } = this.#call.engine;
     // Another instance's memory, or a store that was emptied, cannot know of a use. Then the user is asked again.
-    let storeId = await store.get("store-id");
-    if (!storeId) {
-      storeId = uniqueId();
-      await store.set("store-id", storeId, STORE_ID_TTL_MS);
-    }
+    const storeId = await identify(store);
     const ticket = this.#state?.ticket;
     const answer = this.#answerTo(key, question);
     if (answer === undefined || ticket?.store !== storeId) {

@@ -1,39 +1,37 @@
 import type { Client } from "../api.ts";
 
-/** Knows whether anyone has awaited it. */
-class Answer<T> extends Promise<T> {
-  awaited = false;
-
-  // biome-ignore lint/suspicious/noThenProperty: it is a promise
-  override then<A = T, B = never>(
-    fulfilled?: ((value: T) => A | PromiseLike<A>) | null,
-    rejected?: ((reason: unknown) => B | PromiseLike<B>) | null,
-  ): Promise<A | B> {
-    this.awaited = true;
-    return super.then(fulfilled, rejected);
-  }
-}
-
 /**
- * An `ask` step may start a question and never await it. Its refusal must then neither pass for consent nor crash the
- * process as an unhandled rejection.
+ * An `ask` step may start a question and never await it, or what it chained to it. A refusal must then neither pass
+ * for consent nor crash the process as an unhandled rejection.
  */
 export function watchQuestions(client: Client): { watched: Client; allAnswered(): Promise<void> } {
-  const answers: Answer<unknown>[] = [];
-  const watch =
-    <Args extends unknown[], T>(put: (...args: Args) => Promise<T>) =>
-    (...args: Args): Promise<T> => {
-      const answer = new Answer<T>((resolve, reject) => put(...args).then(resolve, reject));
-      answer.catch(() => {});
-      answer.awaited = false;
-      answers.push(answer);
-      return answer;
+  const answers: { promise: Promise<unknown>; isTaken: boolean }[] = [];
+
+  function watch<T>(promise: Promise<T>): Promise<T> {
+    const answer = { promise, isTaken: false };
+    answers.push(answer);
+    promise.catch(() => {});
+    // Whoever takes the answer gets a promise that is watched in its turn. `await` calls this too.
+    const then: Promise<T>["then"] = (fulfilled, rejected) => {
+      answer.isTaken = true;
+      return watch(promise.then(fulfilled, rejected));
     };
-  const { can, form, url, sample, roots } = client;
+    // It inherits `catch` and `finally`, which are built on `then`.
+    return Object.assign(Object.create(Promise.prototype), { then });
+  }
+
   return {
-    watched: { can, form: watch(form), url: watch(url), sample: watch(sample), roots: watch(roots) },
+    watched: {
+      can: client.can,
+      form: (key, message, schema) => watch(client.form(key, message, schema)),
+      url: (key, message, url) => watch(client.url(key, message, url)),
+      sample: (key, request) => watch(client.sample(key, request)),
+      roots: (key) => watch(client.roots(key)),
+    },
     async allAnswered() {
-      for (const answer of answers) await (answer.awaited ? answer.catch(() => {}) : answer);
+      for (const answer of answers) {
+        await answer.promise.catch((error) => answer.isTaken || Promise.reject(error));
+      }
     },
   };
 }

@@ -3,10 +3,11 @@ import type { Caller, Server } from "../../handlers/api.ts";
 import { refuse } from "../../handlers/dispatch.ts";
 import { type Engine, engineOf } from "../../handlers/engine.ts";
 import { attempt } from "../../handlers/maybe.ts";
-import { INVALID_REQUEST, RpcError } from "../../protocol/errors.ts";
+import { requireInteger } from "../../handlers/require-integer.ts";
+import { invalidRequest, type RpcError } from "../../protocol/errors.ts";
 import { errorText, MAX_MESSAGE_BYTES, type Message, parseMessage, tooLarge } from "../../protocol/messages.ts";
 import { describesItself, unsupportedVersion, VERSION_KEY } from "../../protocol/meta.ts";
-import { findRevision, NEWEST, NEWEST_LEGACY, type Revision } from "../../protocol/revisions.ts";
+import { findRevision, NEWEST, NEWEST_LEGACY } from "../../protocol/revisions.ts";
 import { type Accepted, parseAccept } from "./accept.ts";
 import { type Exchange, readJsonBody, reject } from "./exchange.ts";
 import { createGate, type Gate, type GateOptions, rejectUnavailable } from "./gate.ts";
@@ -35,6 +36,8 @@ export class Endpoint {
   readonly maxMessageBytes: number;
 
   constructor(server: Server, options: HttpOptions) {
+    requireInteger("maxMessageBytes", options.maxMessageBytes);
+    requireInteger("resumeMs", options.resumeMs, 0);
     this.engine = engineOf(server);
     this.options = options;
     this.sessions = new Sessions(this.engine, options.resumeMs ?? 60_000);
@@ -78,12 +81,11 @@ export class Endpoint {
       };
 
       const named = request?.meta[VERSION_KEY];
-      if (typeof named === "string" && named !== header) proceed(headerMismatch("MCP-Protocol-Version"));
-      else if (!revision) proceed(unsupportedVersion(header as string));
-      else if (revision.modern)
-        proceed(named && request ? checkModernHeaders(this.engine, exchange, caller, request) : undefined);
-      else if (isHandshake) proceed();
-      else session.resume(proceed);
+      if (typeof named === "string" && named !== header) return proceed(headerMismatch("MCP-Protocol-Version"));
+      if (!revision) return proceed(unsupportedVersion(header as string));
+      if (!revision.modern) return isHandshake ? proceed() : session.resume(proceed);
+      // A modern request that names no revision in its body is left to the dispatcher, which says so.
+      proceed(request && named ? checkModernHeaders(this.engine, exchange, caller, request) : undefined);
     });
   }
 
@@ -91,23 +93,20 @@ export class Endpoint {
     const { key, revision } = channel.session;
     if (key !== undefined && refersToEarlier(message) && !channel.inFlight.deliver(key, message)) {
       const relay = (): unknown => this.sessions.relay(key, text);
-      if (message.kind === "batch") this.engine.inBackground(relay);
-      else {
-        const failed = (error: unknown): void => rejectUnavailable(this.engine, exchange, error);
-        return attempt(relay, () => exchange.respond(202), failed);
-      }
+      if (message.kind !== "batch") return this.#respondAfter(exchange, 202, relay);
+      this.engine.inBackground(relay);
     }
     channel.isRequest = message.kind === "request";
     channel.acceptsJson = accepted.json;
     channel.canSend = accepted.namesEvents;
-    if (message.kind === "request" && message.method === "subscriptions/listen" && revision.modern) {
-      const error = new RpcError(
-        INVALID_REQUEST,
-        "subscriptions/listen needs Accept: text/event-stream.",
-        undefined,
-        406,
-      );
-      if (!accepted.events) return refuse(this.engine, channel, message, error);
+    if (
+      message.kind === "request" &&
+      message.method === "subscriptions/listen" &&
+      revision.modern &&
+      !accepted.events
+    ) {
+      const error = invalidRequest("subscriptions/listen needs Accept: text/event-stream.", 406);
+      return refuse(this.engine, channel, message, error);
     }
     const call = this.engine.dispatch(message, channel);
     if (!call?.open) return;
@@ -116,9 +115,18 @@ export class Endpoint {
     if (revision.modern) exchange.onDisconnect(() => call.cancel());
   }
 
+  /** For work that needs the store, which may be down. */
+  #respondAfter(exchange: Exchange, status: number, work: () => unknown): void {
+    attempt(
+      work,
+      () => exchange.respond(status),
+      (error) => rejectUnavailable(this.engine, exchange, error),
+    );
+  }
+
   #sessionRequest(exchange: Exchange, caller: Caller): void {
     const header = exchange.header("mcp-protocol-version");
-    const revision: Revision | undefined = findRevision(header ?? VERSION_WITHOUT_HEADER);
+    const revision = findRevision(header ?? VERSION_WITHOUT_HEADER);
     const session = new HttpSession(this.engine.store, exchange, caller, revision ?? NEWEST);
     const turnAway = (error: RpcError): void => reject(exchange, error.status as number, error.message, error.code);
     if (!revision) return exchange.respond(400, errorText(undefined, unsupportedVersion(header as string), NEWEST));
@@ -128,12 +136,7 @@ export class Endpoint {
       if (error) return turnAway(error);
       if (exchange.method === "DELETE") {
         if (session.key === undefined) return turnAway(sessionNeeded());
-        const failed = (cause: unknown): void => rejectUnavailable(this.engine, exchange, cause);
-        return attempt(
-          () => this.sessions.end(session),
-          () => exchange.respond(204),
-          failed,
-        );
+        return this.#respondAfter(exchange, 204, () => this.sessions.end(session));
       }
       if (session.key === undefined) return rejectMethod(exchange);
       if (!parseAccept(exchange.header("accept")).events) return reject(exchange, 406, "Accept text/event-stream.");

@@ -2,11 +2,13 @@
 // It is no credential: whoever forges one gains only what `initialize` would have given them.
 import type { Caller } from "../../handlers/api.ts";
 import { ABILITIES, type Ability, isAble } from "../../protocol/abilities.ts";
+import { isObject } from "../../protocol/json.ts";
 import { findRevision, type Revision } from "../../protocol/revisions.ts";
 import type { ClientCapabilities } from "../../protocol/types.ts";
 
 export const SESSION_LIFE_MS: number = 30 * 24 * 3_600_000;
 const MAX_EXTENSIONS_LENGTH = 400;
+const SESSION_ID = /^(([\d-]{10})_(\d{1,16})_[!-~]{1,500})_([a-z\d]+)$/;
 
 /** FNV-1a. It tells a garbled id, or another caller's, from a good one. */
 function checksum(caller: Caller, body: string): string {
@@ -22,30 +24,50 @@ const abilities = Object.keys(ABILITIES) as Ability[];
 /** revision, time of issue, a flag for each ability, the random part, the client's extensions, and a checksum. */
 export function issueSessionId(caller: Caller, revision: Revision, capabilities: ClientCapabilities): string {
   const flags = abilities.map((ability) => +isAble(ability, capabilities, revision)).join("");
-  const extensions = encodeURIComponent(JSON.stringify(capabilities.extensions) ?? "").replaceAll("_", "%5F");
-  const kept = extensions.length <= MAX_EXTENSIONS_LENGTH ? extensions : "";
-  const body = [revision.version, Date.now(), flags, crypto.randomUUID(), kept].join("_");
+  const body = [
+    revision.version,
+    Date.now(),
+    flags,
+    crypto.randomUUID(),
+    encodeExtensions(capabilities.extensions),
+  ].join("_");
   return `${body}_${checksum(caller, body)}`;
 }
 
 /** The revision of a session that is this caller's, and has not expired. */
 export function readSessionId(caller: Caller, id: string): Revision | undefined {
-  const end = id.lastIndexOf("_");
-  if (id.length > 2 * MAX_EXTENSIONS_LENGTH || checksum(caller, id.slice(0, end)) !== id.slice(end + 1))
-    return undefined;
-  const [version, issued] = id.split("_", 2);
+  const [, body, version, issued, sum] = SESSION_ID.exec(id) ?? [];
+  if (!body || checksum(caller, body) !== sum) return undefined;
   const revision = findRevision(version);
   return Date.now() - Number(issued) < SESSION_LIFE_MS && !revision?.modern ? revision : undefined;
 }
 
 export function capabilitiesIn(id: string): ClientCapabilities {
   const [, , flags = "", , extensions] = id.split("_");
-  const capabilities: Record<string, object> = extensions
-    ? { extensions: JSON.parse(decodeURIComponent(extensions)) }
-    : {};
+  const capabilities: Record<string, object> = extensions ? { extensions: decodeExtensions(extensions) } : {};
   for (const ability of abilities.filter((_, index) => flags[index] === "1")) {
-    for (const [name, modes] of Object.entries(ABILITIES[ability]))
+    for (const [name, modes] of Object.entries(ABILITIES[ability])) {
       capabilities[name] = { ...capabilities[name], ...modes };
+    }
   }
   return capabilities;
+}
+
+/** Gives nothing for what is too long to keep, or nested too deeply to write. */
+function encodeExtensions(extensions: unknown): string {
+  try {
+    const text = isObject(extensions) ? encodeURIComponent(JSON.stringify(extensions)).replaceAll("_", "%5F") : "";
+    return text.length <= MAX_EXTENSIONS_LENGTH ? text : "";
+  } catch {
+    return "";
+  }
+}
+
+function decodeExtensions(text: string): object {
+  try {
+    return { ...JSON.parse(decodeURIComponent(text)) };
+  } catch {
+    // The id was forged.
+    return {};
+  }
 }

@@ -2,7 +2,7 @@ import type { Caller } from "../../handlers/api.ts";
 import type { Session } from "../../handlers/channel.ts";
 import { andThen, attempt } from "../../handlers/maybe.ts";
 import type { Store } from "../../handlers/store.ts";
-import { INVALID_REQUEST, RpcError } from "../../protocol/errors.ts";
+import { invalidRequest, type RpcError } from "../../protocol/errors.ts";
 import type { Revision } from "../../protocol/revisions.ts";
 import type { ClientCapabilities, LogLevel, MaybePromise } from "../../protocol/types.ts";
 import type { Exchange } from "./exchange.ts";
@@ -11,7 +11,7 @@ import { capabilitiesIn, issueSessionId, readSessionId, SESSION_LIFE_MS } from "
 const ENDED = "ended";
 
 export function sessionNeeded(): RpcError {
-  return new RpcError(INVALID_REQUEST, "This needs the Mcp-Session-Id that initialize returns.", undefined, 400);
+  return invalidRequest("This needs the Mcp-Session-Id that initialize returns.");
 }
 
 /** The session of one HTTP request. Without an id it is nobody's, and can keep nothing. */
@@ -36,10 +36,7 @@ export class HttpSession implements Session {
     const id = this.#exchange.header("mcp-session-id");
     if (id === undefined) return done();
     // 2025-11-25 basic/transports: 404 tells the client to start a new session.
-    const over = (): void =>
-      done(
-        new RpcError(INVALID_REQUEST, "The session is unknown or has ended. Send initialize again.", undefined, 404),
-      );
+    const over = (): void => done(invalidRequest("The session is unknown or has ended. Send initialize again.", 404));
     const revision = readSessionId(this.#caller, id);
     if (!revision) return over();
     this.#id = id;

@@ -1,7 +1,7 @@
 // What the legacy sessions of one endpoint do besides calling: listen, resume, answer, cancel and end.
 import type { Caller } from "../../handlers/api.ts";
 import type { Engine } from "../../handlers/engine.ts";
-import { atExpiry } from "../../handlers/host.ts";
+import { atExpiry, uniqueId } from "../../handlers/host.ts";
 import { InFlight } from "../../handlers/in-flight.ts";
 import { andThen } from "../../handlers/maybe.ts";
 import { canNotify, listenAsSession } from "../../handlers/subscriptions.ts";
@@ -9,12 +9,12 @@ import { parseMessage } from "../../protocol/messages.ts";
 import type { MaybePromise } from "../../protocol/types.ts";
 import { type Exchange, reject } from "./exchange.ts";
 import type { HttpSession } from "./session.ts";
-import { Stream, Streams } from "./streams.ts";
+import { lastEventOf, rejectExpired, Stream, Streams } from "./streams.ts";
 
 const STORE_CHANNEL = "sessions";
 
 /** Told to every replica, since any of them may hold the session's calls and streams. */
-type News = { key: string; message?: string; listeningOn?: string; ended?: true };
+type News = { key: string; message?: string; listeningIn?: string; ended?: true };
 
 export class Sessions {
   readonly inFlight: InFlight = new InFlight();
@@ -22,6 +22,7 @@ export class Sessions {
   readonly #engine: Engine;
   /** Each session's stream for what belongs to no call. */
   readonly #listening = new Map<string, Stream>();
+  readonly #replica = uniqueId();
   readonly #unsubscribe: () => void;
 
   constructor(engine: Engine, resumeMs: number) {
@@ -42,10 +43,10 @@ export class Sessions {
   /** Answers a GET. */
   listen(exchange: Exchange, session: HttpSession, caller: Caller): void {
     const key = session.key as string;
-    const [streamId = "", lastSeen] = exchange.header("last-event-id")?.split(".") ?? [];
+    const { streamId, lastSeen, isOfCall } = lastEventOf(exchange);
     const known = this.streams.byId.get(streamId);
-    if (known?.sessionKey === key) return known.attach(exchange, Number(lastSeen) || 0);
-    if (streamId.startsWith("call-")) return reject(exchange, 400, "That stream has expired. Send the request again.");
+    if (known?.sessionKey === key) return known.attach(exchange, lastSeen);
+    if (isOfCall) return rejectExpired(exchange);
     if (!canNotify(this.#engine)) return rejectMethod(exchange, "POST, DELETE");
     if (this.inFlight.draining) return reject(exchange, 503, "The server is shutting down.");
 
@@ -62,7 +63,7 @@ export class Sessions {
       this.#listening.delete(key);
     };
     stream.attach(exchange);
-    this.#engine.inBackground(() => this.#tell({ key, listeningOn: stream.id }));
+    this.#engine.inBackground(() => this.#tell({ key, listeningIn: this.#replica }));
   }
 
   drain(): Promise<void> {
@@ -80,9 +81,9 @@ export class Sessions {
     return this.#engine.store.publish(STORE_CHANNEL, JSON.stringify(news));
   }
 
-  #hear({ key, message, listeningOn, ended }: News): void {
-    const stream = this.#listening.get(key);
-    if (message === undefined && stream?.id !== listeningOn) stream?.drop();
+  #hear({ key, message, listeningIn, ended }: News): void {
+    // Our own news may come back late, when the session has a newer stream still.
+    if (ended || (listeningIn && listeningIn !== this.#replica)) this.#listening.get(key)?.drop();
     if (ended) this.inFlight.cancelSession(key);
     if (message === undefined) return;
     const parsed = parseMessage(message);

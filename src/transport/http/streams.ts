@@ -2,12 +2,22 @@
 import type { Session } from "../../handlers/channel.ts";
 import { after, uniqueId } from "../../handlers/host.ts";
 import { EventWriter, eventText } from "./event-writer.ts";
-import type { Exchange } from "./exchange.ts";
+import { type Exchange, reject } from "./exchange.ts";
 
 const MAX_KEPT_PER_STREAM = 2 ** 18;
 const MAX_PARKED_STREAMS = 1000;
 const MAX_PARKED_SIZE = 32 * 2 ** 20;
 const RETRY_MS = 1000;
+
+/** Where a client that comes back had got to. */
+export function lastEventOf(exchange: Exchange): { streamId: string; lastSeen: number; isOfCall: boolean } {
+  const [streamId = "", number] = exchange.header("last-event-id")?.split(".") ?? [];
+  return { streamId, lastSeen: Number(number) || 0, isOfCall: streamId.startsWith("call-") };
+}
+
+export function rejectExpired(exchange: Exchange): void {
+  reject(exchange, 400, "That stream has expired. Send the request again.");
+}
 
 /** Streams without a connection. When there are too many, the oldest are dropped. */
 class Parking {

@@ -5,6 +5,18 @@ export function isLoopback(address: string | undefined): boolean {
   return /^(::1$|(::ffff:)?127\.)/.test(address ?? "");
 }
 
+/** A body that is nested too deeply to write out again reads as no JSON at all. */
+function asText(body: unknown): string {
+  try {
+    return typeof body === "string" || Buffer.isBuffer(body) ? body.toString() : JSON.stringify(body);
+  } catch {
+    return "";
+  }
+}
+
+/** For a request that something else has answered meanwhile, such as a framework's time limit. */
+const NOWHERE: ResponseBody = { write() {}, end() {}, backlog: () => 0 };
+
 /** No web Request is built: that conversion is slow on Node. */
 export class NodeExchange implements Exchange {
   readonly method: string;
@@ -34,10 +46,7 @@ export class NodeExchange implements Exchange {
   readBody(maxBytes: number, done: (text: string | undefined) => void): void {
     const request = this.#request;
     if (Number(request.headers["content-length"]) > maxBytes) return done(undefined);
-    if (request.readableEnded) {
-      const body = this.#parsedBody ?? "";
-      return done(typeof body === "string" || Buffer.isBuffer(body) ? body.toString() : JSON.stringify(body));
-    }
+    if (request.readableEnded) return done(asText(this.#parsedBody ?? ""));
     const chunks: Buffer[] = [];
     let bytes = 0;
     request.on("data", (chunk: Buffer) => {
@@ -58,11 +67,12 @@ export class NodeExchange implements Exchange {
   }
 
   setHeader(name: string, value: string): void {
-    this.#response.setHeader(name, value);
+    if (!this.#response.headersSent) this.#response.setHeader(name, value);
   }
 
   respond(status: number, json?: string): void {
     const response = this.#response;
+    if (response.headersSent) return;
     if (json === undefined) response.statusCode = status;
     else response.writeHead(status, { "content-type": "application/json", "content-length": Buffer.byteLength(json) });
     response.end(json);
@@ -70,6 +80,7 @@ export class NodeExchange implements Exchange {
 
   stream(headers: Headers): ResponseBody {
     const response = this.#response;
+    if (response.headersSent) return NOWHERE;
     response.writeHead(200, headers);
     // Held until the next tick, so that the headers and the first events leave together.
     const { socket } = response;
@@ -81,7 +92,13 @@ export class NodeExchange implements Exchange {
 
   onDisconnect(listener: () => void): void {
     const response = this.#response;
-    if (response.destroyed) queueMicrotask(listener);
-    else response.on("close", () => response.writableEnded || listener());
+    const { socket } = this.#request;
+    if (response.destroyed || socket.destroyed) return queueMicrotask(listener);
+    const closed = (): unknown => response.writableEnded || listener();
+    response.on("close", closed);
+    if (response.socket) return;
+    // A pipelined response waits for its turn on the socket, and until then Node does not tell it of a close.
+    socket.setMaxListeners(0).on("close", closed);
+    response.once("socket", () => socket.off("close", closed));
   }
 }

@@ -7,6 +7,7 @@ import type { Endpoint } from "../http/endpoint.ts";
 import { type Exchange, type Headers, type ResponseBody, reject } from "../http/exchange.ts";
 import { rejectUnavailable } from "../http/gate.ts";
 import { HttpSession, sessionNeeded } from "../http/session.ts";
+import { lastEventOf, rejectExpired } from "../http/streams.ts";
 import { MAX_BACKLOG } from "../limits.ts";
 
 const STORE_CHANNEL = "streams";
@@ -41,15 +42,15 @@ export class StreamRelay {
   takes(exchange: Exchange): boolean {
     if (exchange.method !== "GET") return false;
     const { sessions, engine, gate } = this.#endpoint;
-    const [streamId = "", lastSeen] = exchange.header("last-event-id")?.split(".") ?? [];
-    if (!streamId.startsWith("call-") || sessions.streams.byId.has(streamId) || !this.#endpoint.serves(exchange)) {
+    const { streamId, lastSeen, isOfCall } = lastEventOf(exchange);
+    if (!isOfCall || sessions.streams.byId.has(streamId) || !this.#endpoint.serves(exchange)) {
       return false;
     }
     gate(exchange, (caller) => {
       const session = new HttpSession(engine.store, exchange, caller, NEWEST_LEGACY);
       session.resume((error) => {
         if (!error && session.key) {
-          return this.#fetch(exchange, { sessionKey: session.key, streamId, lastSeen: Number(lastSeen) || 0 });
+          return this.#fetch(exchange, { sessionKey: session.key, streamId, lastSeen });
         }
         const { status, message } = error ?? sessionNeeded();
         reject(exchange, status as number, message);
@@ -76,7 +77,7 @@ export class StreamRelay {
       if (body) body.end();
       else answer();
     };
-    const giveUp = (): void => finish(() => reject(exchange, 400, "That stream has expired. Send the request again."));
+    const giveUp = (): void => finish(() => rejectExpired(exchange));
     let stopTimer = after(FIND_TIMEOUT_MS, giveUp);
     this.#onPart.set(id, ({ headers, text, end, status }) => {
       stopTimer();

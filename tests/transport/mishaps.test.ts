@@ -1,0 +1,113 @@
+import { once } from "node:events";
+import { createServer as createHttpServer } from "node:http";
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
+import { createListener } from "barewire/node";
+import fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import { findRevision } from "../../src/protocol/revisions.ts";
+import { capabilitiesIn, issueSessionId, readSessionId } from "../../src/transport/http/session-id.ts";
+import { endpointOf, eventsOf } from "../support/http.ts";
+import { deferred, MODERN, modernMeta, request, testServer, turn, until } from "../support/peer.ts";
+
+test("subscriptions that were pipelined on one socket all end with it", async () => {
+  const server = testServer({ listChanged: true });
+  let open = 0;
+  server.use(async (_, next) => {
+    open++;
+    const result = await next();
+    open--;
+    return result;
+  });
+  const { serving } = await endpointOf(server);
+  const params = { notifications: { toolsListChanged: true }, _meta: modernMeta() };
+  const body = JSON.stringify(request(1, "subscriptions/listen", params));
+  const head = [
+    "POST /mcp HTTP/1.1",
+    "host: localhost",
+    "content-type: application/json",
+    `mcp-protocol-version: ${MODERN}`,
+    "mcp-method: subscriptions/listen",
+    `content-length: ${body.length}`,
+  ];
+  const socket = connect(serving.port, "127.0.0.1").resume();
+  socket.write(`${head.join("\r\n")}\r\n\r\n${body}`.repeat(20));
+  await until(() => open === 20);
+  socket.destroy();
+  await until(() => open === 0);
+  expect(server.logged).toEqual([]);
+});
+
+/** Like a framework, it parses the body and may answer by itself. */
+async function mounted(server, meanwhile = () => {}) {
+  const listener = createListener(server, { auth: { identify: async () => ({ id: "ada", scopes: [] }) } });
+  const http = createHttpServer(async (incoming, response) => {
+    listener(incoming, response, JSON.parse(await text(incoming)));
+    meanwhile(response);
+  });
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => http.close().closeAllConnections());
+  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  const post = (body) => fetch(`http://127.0.0.1:${http.address().port}`, { method: "POST", headers, body });
+  return { listener, post };
+}
+
+test.each([false, true])("a call outlives a framework's own answer quietly (streaming: %s)", async (streams) => {
+  const server = testServer();
+  const release = deferred();
+  server.tool("slow", {}, async (_, { log }) => {
+    await release.promise;
+    if (streams) log("error", "late");
+    return "late";
+  });
+  const { listener, post } = await mounted(server, (response) => response.writeHead(503).end());
+  expect((await post(JSON.stringify(request(1, "tools/call", { name: "slow" })))).status).toBe(503);
+  release.resolve();
+  await listener.drain();
+  expect(server.logged).toEqual([]);
+});
+
+test("a parsed body that is nested too deeply to write out is refused", async () => {
+  const { post } = await mounted(testServer());
+  expect((await post("[".repeat(50_000) + "]".repeat(50_000))).status).toBe(400);
+});
+
+test("a session's newest stream survives late news of the one before", async () => {
+  const memory = testServer().store;
+  const delayed = [];
+  const store = { ...memory, publish: (...news) => void delayed.push(news) };
+  const flush = () => {
+    for (const news of delayed.splice(0)) memory.publish(...news);
+  };
+  const server = testServer({ store, listChanged: true });
+  const { send, session } = await endpointOf(server, "fetch");
+  const headers = await session("2025-06-18");
+  await send("GET", headers);
+  const events = eventsOf(await send("GET", headers));
+  flush();
+  server.tool("new", {}, () => "");
+  await turn();
+  flush();
+  expect((await events.next())?.message.method).toBe("notifications/tools/list_changed");
+  await events.leave();
+});
+
+test("any extensions give a session id that reads back, and any forged part gives capabilities", () => {
+  const caller = { id: "ada", scopes: [] };
+  const revision = findRevision("2025-11-25");
+  const deep = { a: JSON.parse("[".repeat(50_000) + "]".repeat(50_000)) };
+  expect(capabilitiesIn(issueSessionId(caller, revision, { extensions: deep }))).toEqual({});
+  const property = fc.property(fc.jsonValue(), fc.stringMatching(/^[%7BD_"1a]{0,8}$/), (extensions, forged) => {
+    const id = issueSessionId(caller, revision, { extensions });
+    expect(readSessionId(caller, id)).toBe(revision);
+    expect(readSessionId({ id: "bob", scopes: [] }, id)).toBeUndefined();
+    expect(capabilitiesIn(id.split("_").with(4, forged).join("_")).extensions ?? {}).toBeTypeOf("object");
+  });
+  fc.assert(property, {
+    seed: 1,
+    examples: [
+      [{}, "%"],
+      [{}, "1a"],
+    ],
+  });
+});
