@@ -20,15 +20,13 @@ export interface Checked {
 
 const converted = { input: new WeakMap<object, Checked>(), output: new WeakMap<object, Checked>() };
 
-/** Stops counting once past the limit. What is nested too deeply counts as endless. */
+/** What is nested too deeply counts as endless. */
 function countValues(value: unknown, depth: number): number {
   if (typeof value !== "object" || value === null) return 1;
   if (depth > MAX_DEPTH) return Infinity;
   let count = 1;
-  for (const member of Array.isArray(value) ? value : Object.values(value)) {
-    count += countValues(member, depth + 1);
-    if (count > MAX_VALUES) break;
-  }
+  if (Array.isArray(value)) for (const item of value) count += countValues(item, depth + 1);
+  else for (const key in value) count += countValues((value as JsonObject)[key], depth + 1);
   return count;
 }
 

@@ -1,3 +1,4 @@
+import { requireInteger } from "../protocol/errors.ts";
 import type { Kind, Registration, Server, ServerOptions } from "./api.ts";
 import { completionMethods } from "./completion.ts";
 import { connect } from "./connection.ts";
@@ -5,7 +6,6 @@ import { ENGINE, Engine } from "./engine.ts";
 import { lifecycleMethods } from "./lifecycle.ts";
 import { promptEntry, promptMethods } from "./prompts.ts";
 import type { Entry, Registry } from "./registry.ts";
-import { requireInteger } from "./require-integer.ts";
 import { matchResource, type ResourceEntry, resourceEntry, resourceMethods } from "./resources.ts";
 import { subscriptionMethods } from "./subscriptions.ts";
 import { toolEntry, toolMethods } from "./tools.ts";

@@ -1,8 +1,7 @@
 // The Tasks extension (SEP-2663), built on the public API alone.
 
-import { requireInteger } from "../handlers/require-integer.ts";
 import type { Context, JsonObject, Server } from "../index.ts";
-import { invalidParams, missingCapability, overloaded } from "../protocol/errors.ts";
+import { invalidParams, missingCapability, overloaded, requireInteger } from "../protocol/errors.ts";
 import { isObject } from "../protocol/json.ts";
 import { COMMANDS_CHANNEL, type Command, isFinished, readTask, type Task, taskKey } from "./record.ts";
 import { RunningTask } from "./running.ts";
