@@ -10,13 +10,5 @@ if (!names.includes(name)) {
   process.exit(2);
 }
 
-// npm passes a signal to its shell, and some shells die of it without passing it on.
-const shell = process.ppid;
-const watch = setInterval(() => {
-  if (process.ppid === shell) return;
-  clearInterval(watch);
-  process.kill(process.pid, "SIGTERM");
-}, 50).unref();
-
 process.argv.splice(2, Infinity, "run", `examples/${name}/server.ts`, ...flags);
 await import("../dist/cli.js");

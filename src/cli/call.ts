@@ -4,6 +4,8 @@ import { RpcError } from "../replay/client/errors.ts";
 import { at, stringAt } from "../replay/message.ts";
 import { describeEvent } from "../replay/report/describe.ts";
 import { finishesWithin } from "../replay/wait.ts";
+import type { WireEvent, WireMessage } from "../replay/wire.ts";
+import { clip } from "../support/clip.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { safeLine, safeText } from "../support/terminal.ts";
 import { promptSchema, readArguments } from "./call/arguments.ts";
@@ -70,6 +72,11 @@ function logLine({ method, params }: JsonObject): string | undefined {
   return `[${stringAt(params, "level")}] ${stringAt(params, "data") ?? JSON.stringify(at(params, "data"))}\n`;
 }
 
+/** A reply may be lost in it, and the call would then time out with no cause shown. */
+function isJunk(event: WireEvent): event is WireMessage {
+  return event.kind === "message" && event.from === "server" && event.message === undefined && event.text.trim() !== "";
+}
+
 export default defineCommand({
   usage: "call [NAME [ARGUMENT=VALUE…] | URI] [options] (-- COMMAND… | --url URL)",
   description:
@@ -107,7 +114,13 @@ export default defineCommand({
         capabilities: { extensions: { "io.modelcontextprotocol/tasks": {} } },
         elicit: (params) => questions.ask(params),
         onNotification: (notification) => note(logLine(notification)),
-        onEvent: (event) => flags.wire && note(`${safeLine(secrets.hide(describeEvent(event, Infinity)))}\n`),
+        onEvent(event) {
+          if (flags.wire) note(`${safeLine(secrets.hide(describeEvent(event, Infinity)))}\n`);
+          else if (target.transport === "stdio" && isJunk(event))
+            note(
+              `The server wrote this on stdout, which is only for messages: ${clip(secrets.hide(event.text), 200)}\n`,
+            );
+        },
       });
       note(early);
       early = undefined;

@@ -28,6 +28,8 @@ export default defineCommand({
   },
   async run(invocation) {
     const { flags, positionals } = invocation;
+    if (flags.call && /[={]/.test(positionals[0] ?? ""))
+      throw new Error(`A tool's arguments are JSON here, as in --call 'add={"a":1,"b":2}'.`);
     if (positionals.length > 0)
       throw new Error(`Unexpected ${positionals[0]}. Put a command after --, and a URL after --url.`);
     const calls = flags.call?.map(readCall);

@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 
 export interface Flag {
@@ -33,6 +34,11 @@ export interface Command<Flags extends Record<string, Flag> = Record<string, Fla
 
 export function defineCommand<const Flags extends Record<string, Flag>>(command: Command<Flags>): Command<Flags> {
   return command;
+}
+
+/** The copy of barewire that is running. The build puts every module in one folder. */
+export function ownCommand(): [node: string, script: string] {
+  return [process.execPath, fileURLToPath(new URL("cli.js", import.meta.url))];
 }
 
 export function columns(rows: [string, string][]): string {

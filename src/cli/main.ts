@@ -2,6 +2,7 @@
 import { safeText } from "../support/terminal.ts";
 import { version } from "../support/version.ts";
 import { type Command, columns, runCommand, suggestion } from "./command.ts";
+import { followNpm } from "./follow-npm.ts";
 
 // Loaded on demand, so that no command pays for another's imports.
 const commands: Record<string, { summary: string; load: () => Promise<{ default: unknown }> }> = {
@@ -30,8 +31,12 @@ async function main([name, ...argv]: string[]): Promise<number | undefined> {
     console.log("  barewire sqlite --demo --http");
     return name === undefined ? 2 : 0;
   }
+  const misplaced = name.startsWith("-") && argv.find((word) => Object.hasOwn(commands, word));
+  if (misplaced)
+    throw new Error(`Options come after the command, as in: barewire ${misplaced} ${name.split("=")[0]} …`);
   const entry = Object.hasOwn(commands, name) ? commands[name] : undefined;
   if (!entry) throw new Error(`Unknown command ${name}.${await suggestion(name, Object.keys(commands))} See --help.`);
+  followNpm();
   return runCommand((await entry.load()).default as Command, argv);
 }
 

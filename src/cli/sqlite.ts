@@ -18,6 +18,7 @@ export default defineCommand({
     const files = [...positionals, ...command, ...(flags.demo ? [DEMO] : [])];
     if (files.length > 1) throw new Error("Give one database: a file, or --demo. Quote a path that has spaces.");
     if (!files[0] && !flags.config) throw new Error("Give a database file, --config FILE or --demo. See --help.");
+    if (/\.(ya?ml|jsonc?)$/i.test(files[0] ?? "")) throw new Error(`Name a config with --config ${files[0]}.`);
     const timeoutSeconds = flags.timeout === undefined ? undefined : milliseconds("timeout", flags.timeout) / 1000;
     // Checked in this process, so that the first replies need not wait for a child to start.
     const { server } = await assemble(

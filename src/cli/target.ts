@@ -1,11 +1,13 @@
 // TARGET, as `check`, `call`, `record` and `replay` take it: `-- COMMAND…` or `--url URL`.
+import { existsSync } from "node:fs";
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { constants } from "node:os";
+import which from "which";
 import { Secrets } from "../replay/secrets.ts";
 import type { StdioTargetOptions } from "../replay/targets/stdio.ts";
 import type { HttpHeaders, Target } from "../replay/wire.ts";
 import { isSecretName } from "../support/secret-name.ts";
-import { type FlagValues, milliseconds } from "./command.ts";
+import { type FlagValues, milliseconds, ownCommand } from "./command.ts";
 
 export const targetFlags = {
   url: { value: "URL", help: "The server's http(s):// or ws(s):// endpoint, in place of -- COMMAND" },
@@ -58,6 +60,20 @@ function readUrl(text: string, secrets: Secrets): URL {
   return url;
 }
 
+/** Explains the usual reasons why a command is not found. */
+function readCommand(command: string[]): string[] {
+  const [program, ...args] = command;
+  if (program === undefined || which.sync(program, { nothrow: true })) return command;
+  if (program === "barewire") return [...ownCommand(), ...args];
+  if (existsSync(program))
+    throw new Error(`Cannot start ${program} by itself. Put the program that runs it first, such as node or python.`);
+  // The rest is not shown, as it may hold a credential.
+  const [, first] = /^(\S+)\s/.exec(program) ?? [];
+  if (first && which.sync(first, { nothrow: true }))
+    throw new Error(`Leave out the quotes around the command that starts with ${first}.`);
+  return command;
+}
+
 export function readDestination({ flags, command }: TargetInvocation): Destination {
   if ((flags.url === undefined) === (command.length === 0))
     throw new Error("Name one server: either -- COMMAND… at the end, or --url URL.");
@@ -73,7 +89,7 @@ export function readDestination({ flags, command }: TargetInvocation): Destinati
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
     process.on(signal, () => process.listenerCount(signal) > 1 || process.exit(128 + constants.signals[signal]));
   return {
-    command,
+    command: readCommand(command),
     url: flags.url === undefined ? undefined : readUrl(flags.url, secrets),
     headers: Object.fromEntries((flags.header ?? []).map((flag) => readHeader(flag, secrets))),
     timeoutMs: milliseconds("timeout", flags.timeout ?? "10"),

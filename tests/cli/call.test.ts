@@ -177,3 +177,11 @@ describe("display", () => {
     expect(screen.split("\r\x1b[K")).toEqual([bar, `note\n${bar}`, ""]);
   });
 });
+
+test("text on a server's stdout is shown, as a reply may be lost in it", async () => {
+  const noisy = ["--", process.execPath, "--import", 'data:text/javascript,console.log("Starting")', target[2]];
+  expect(await barewire(["call", "note://1", ...noisy])).toMatchObject({
+    status: 0,
+    stderr: "The server wrote this on stdout, which is only for messages: Starting\n",
+  });
+});

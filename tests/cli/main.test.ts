@@ -1,7 +1,11 @@
-import { spawnSync } from "node:child_process";
-import { expect, test } from "vitest";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
+import { describe, expect, onTestFailed, onTestFinished, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { cli } from "../support/paths.ts";
+import { cli, root } from "../support/paths.ts";
+import { folderWith } from "./support.ts";
 
 const barewire = (...args) => spawnSync(process.execPath, [cli, ...args], { encoding: "utf8" });
 
@@ -37,4 +41,51 @@ test.each(commands)("%s has help with an example, and answers a mistake with no 
   expect(status).toBe(2);
   expect(stderr).toMatch(/^barewire: /);
   expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test.each([
+  [["--http", "sqlite", "--demo"], "Options come after the command, as in: barewire sqlite --http"],
+  [["sqlite", "shop.yaml"], "Name a config with --config shop.yaml."],
+  [["check", "--call", "add", "a=1", "--", "node"], "A tool's arguments are JSON here"],
+  [["call", "--", `${root}package.json`], "Put the program that runs it first"],
+  [
+    ["check", "--", "node server.js --token hunter2"],
+    "Leave out the quotes around the command that starts with node.\n",
+  ],
+])("%j says what to type instead", (args, advice) => {
+  expect(barewire(...args)).toMatchObject({ status: 2, stderr: expect.stringContaining(advice) });
+});
+
+test("a server's command may be barewire when that is not on the PATH", () => {
+  const args = [cli, "call", "tools", "--", "barewire", "sqlite", "--demo"];
+  const { stdout } = spawnSync(process.execPath, args, { encoding: "utf8", env: { PATH: folderWith() } });
+  expect(stdout).toContain("run_query");
+});
+
+describe.skipIf(process.platform === "win32")("under npm", () => {
+  const serve = `"${process.execPath}" "${cli}" sqlite --demo --http --port 0`;
+
+  test("SIGTERM to npm stops the server, though the shell does not pass it on", async () => {
+    // A second command keeps any shell from replacing itself with the first.
+    const cwd = folderWith({ "package.json": JSON.stringify({ scripts: { start: `${serve} && echo` } }) });
+    const npm = spawn("npm", ["start"], { cwd, detached: true });
+    onTestFailed(() => process.kill(-npm.pid, "SIGKILL"));
+    const lines = createInterface(npm.stderr);
+    const [url] = /http:\S+/.exec((await once(lines, "line"))[0]);
+    npm.kill("SIGTERM");
+    // The server shares the pipe, so it closes only when the server has gone.
+    await once(lines, "close");
+    await expect(fetch(url)).rejects.toThrow();
+  });
+
+  test("a server that the script puts in the background outlives it", async () => {
+    const cwd = folderWith({ "package.json": JSON.stringify({ scripts: { start: `${serve} & read line` } }) });
+    const npm = spawn("npm", ["start"], { cwd, detached: true });
+    onTestFinished(() => process.kill(-npm.pid, "SIGKILL"));
+    const [url] = /http:\S+/.exec((await once(createInterface(npm.stderr), "line"))[0]);
+    npm.stdin.end("\n");
+    await once(npm, "exit");
+    await setTimeout(750);
+    expect((await fetch(new URL("/health", url))).status).toBe(200);
+  });
 });

@@ -2,8 +2,8 @@
 import { closeSync, existsSync, openSync, readSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, parse, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
 import which from "which";
+import { ownCommand } from "../command.ts";
 
 export interface Launch {
   command: string;
@@ -42,7 +42,7 @@ function isNodeScript(file: string): boolean {
 /** The executable, and the arguments that come before the user's. */
 function locate(program: string): [string, ...string[]] {
   if (/^node(\.exe)?$/i.test(program)) return [process.execPath];
-  if (program === "barewire") return [process.execPath, fileURLToPath(new URL("cli.js", import.meta.url))];
+  if (program === "barewire") return ownCommand();
   const found = which.sync(program, { nothrow: true });
   if (!found) throw new Error(`Cannot find the command ${program}. Give its path, or start with node for a script.`);
   // On Windows npm and npx are batch files, which not every client can start.
