@@ -118,7 +118,7 @@ export interface Extension {
   id: string;
   settings?: JsonObject;
   /** `nameParam` is the parameter that the Mcp-Name header must repeat. */
-  methods?: Record<string, { handle(context: Context): MaybePromise<JsonObject>; nameParam?: string }>;
+  methods?: Record<string, { handle(context: Context): MaybePromise<object>; nameParam?: string }>;
 }
 
 /** What an `ask` step can ask. Each question has a key of its own; a refusal rejects with `Refusal`. */
@@ -174,6 +174,13 @@ export type Handler<Args, Answer, Result> = (args: Args, context: Context<Answer
 type ToolReturn<Output> = [Output] extends [never]
   ? string | ToolResult
   : Output | (ToolResult & ({ structuredContent: Output } | { isError: true }));
+type Frozen<T> = T extends readonly (infer Item)[]
+  ? number extends T["length"]
+    ? readonly Frozen<Item>[]
+    : { readonly [Index in keyof T]: Frozen<T[Index]> }
+  : T extends object
+    ? { readonly [Key in keyof T]: Frozen<T[Key]> }
+    : T;
 /** `undefined` means that there is no such resource. */
 type ResourceReturn = string | Uint8Array | ResourceResult | undefined;
 type PromptReturn = string | PromptMessage[] | PromptResult;
@@ -204,10 +211,16 @@ export interface ConnectOptions {
 }
 
 export interface Server {
-  tool<Args = JsonObject, Output = never, Answer = undefined>(
+  // `Result` is const, or TypeScript would widen the handler's `type: "text"` to a string before it knows `Output`.
+  tool<
+    Args = JsonObject,
+    Output = never,
+    Answer = undefined,
+    const Result extends Frozen<ToolReturn<Output>> = Frozen<ToolReturn<Output>>,
+  >(
     name: string,
     definition: ToolDefinition<Args, Output, Answer>,
-    handler: Handler<NoInfer<Args>, NoInfer<Answer>, ToolReturn<NoInfer<Output>>>,
+    handler: Handler<NoInfer<Args>, NoInfer<Answer>, Result>,
   ): Registration;
   /** `uri` may be an RFC 6570 template, whose variables become the handler's arguments. */
   resource<Uri extends string, Args = Variables<Uri>, Answer = undefined>(

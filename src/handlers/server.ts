@@ -2,7 +2,7 @@ import { requireInteger } from "../protocol/errors.ts";
 import type { Kind, Registration, Server, ServerOptions } from "./api.ts";
 import { completionMethods } from "./completion.ts";
 import { connect } from "./connection.ts";
-import { ENGINE, Engine } from "./engine.ts";
+import { ENGINE, Engine, type Method } from "./engine.ts";
 import { lifecycleMethods } from "./lifecycle.ts";
 import { promptEntry, promptMethods } from "./prompts.ts";
 import type { Entry, Registry } from "./registry.ts";
@@ -96,7 +96,7 @@ export function createServer(options: ServerOptions): Server {
     extend({ id, settings = {}, methods = {} }) {
       for (const [name, method] of Object.entries(methods)) {
         if (engine.methods.has(name)) throw new Error(`The method ${name} is taken. Give it the extension's prefix.`);
-        engine.methods.set(name, { ...method, feature: "extensions" });
+        engine.methods.set(name, { ...(method as Method), feature: "extensions" });
       }
       engine.extensions[id] = settings;
     },

@@ -1,4 +1,4 @@
-import { dereference, type OutputUnit, validate } from "@cfworker/json-schema";
+import { dereference, type OutputUnit, type ValidationResult, validate } from "@cfworker/json-schema";
 import type { Issue, Schema } from "../handlers/api.ts";
 import { isObject } from "../protocol/json.ts";
 import { publishSchema } from "../protocol/published-schema.ts";
@@ -41,6 +41,15 @@ function withDefaults(root: unknown, rootSchema: JsonObject, lookup: Lookup, for
   return copyOf(root ?? null, rootSchema);
 }
 
+/** The validator calls each value an "instance", which tells a model nothing. */
+function reword(path: string[], error: string): Issue {
+  const missing = /^Instance does not have required property "(.*)"\.$/s.exec(error)?.[1];
+  if (missing !== undefined) return { path: [...path, missing], message: "Required." };
+  const [, given, expected] = /^Instance type "(\w+)" is invalid\. Expected "(.*)"\.$/.exec(error) ?? [];
+  if (expected) return { path, message: `Expected ${expected.replaceAll('", "', " or ")}, got ${given}.` };
+  return { path, message: error.replace(/^Instance/, "The value") };
+}
+
 function toIssues(errors: OutputUnit[]): Issue[] {
   const failed = new Set(errors.filter(({ keyword }) => keyword !== "false").map((error) => error.instanceLocation));
   const issues: Issue[] = [];
@@ -50,13 +59,25 @@ function toIssues(errors: OutputUnit[]): Issue[] {
     // The validator also calls a known property additional when it fails its own schema.
     if (isExtra ? failed.has(inner.instanceLocation) : WRAPPERS.test(keyword)) return;
     const path = (isExtra ? inner.instanceLocation : instanceLocation).split("/").slice(1).map(decodeURIComponent);
-    issues.push({ path, message: isExtra ? "Unknown property." : error });
+    issues.push(isExtra ? { path, message: "Unknown property." } : reword(path, error));
   });
   return issues.length ? issues : [{ message: errors[0]?.error ?? "Not allowed." }];
 }
 
+/** Every error or, if the validator overflows its stack in gathering so many, the first. */
+function check(value: unknown, schema: JsonObject, lookup: Lookup): ValidationResult {
+  try {
+    return validate(value, schema, "2020-12", lookup, false);
+  } catch {
+    return validate(value, schema, "2020-12", lookup, true);
+  }
+}
+
 /** Plain JSON Schema (2020-12, 2019-09 or draft-07) as a schema for `input`, `output` or a form. It uses no `eval`. */
-export function jsonSchema<Value = JsonObject>(schema: JsonObject, options: JsonSchemaOptions = {}): Schema<Value> {
+export function jsonSchema<Value = JsonObject>(
+  schema: JsonObject,
+  options: JsonSchemaOptions = {},
+): Schema<NoInfer<Value>> {
   if (schema.$schema !== undefined && !DIALECTS.test(`${schema.$schema}`)) {
     throw new TypeError(`The dialect ${schema.$schema} is not supported. Use 2020-12, 2019-09 or draft-07.`);
   }
@@ -76,13 +97,8 @@ export function jsonSchema<Value = JsonObject>(schema: JsonObject, options: Json
       verbatim: options.verbatim,
       jsonSchema: { input: describe, output: describe },
       validate(value) {
-        const { valid, errors } = validate(
-          withDefaults(value, current, lookup, true),
-          current,
-          "2020-12",
-          lookup,
-          false,
-        );
+        const copy = withDefaults(value, current, lookup, true);
+        const { valid, errors } = check(copy, current, lookup);
         return valid ? { value: withDefaults(value, current, lookup, false) as Value } : { issues: toIssues(errors) };
       },
     },

@@ -103,3 +103,13 @@ test("prompt arguments inside a union are converted and completed", async () => 
   const completed = await peer.ask("completion/complete", { ref, argument: { name: "tone", value: "w" } });
   expect(completed.result.completion.values).toEqual(["warm"]);
 });
+
+test("plain JSON Schema names each field and what it expects, however many are wrong", async () => {
+  const properties = { n: { type: ["integer", "null"] }, list: { type: "array", items: { type: "string" } } };
+  const peer = serving(jsonSchema({ type: "object", properties, required: ["sql"] }));
+  expect(textOf(await peer.call("t", { n: "1" }))).toBe(
+    "Invalid arguments for t:\n- sql: Required.\n- n: Expected integer or null, got string.",
+  );
+  const list = Array(99_000).fill(1);
+  expect(textOf(await peer.call("t", { sql: "", list }))).toContain("- list.0: Expected string, got number.");
+});
