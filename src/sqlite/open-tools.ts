@@ -2,6 +2,7 @@ import type { Context, Server } from "../index.ts";
 import { listTables, type Notes, noteOn, schemaText, type Table } from "./catalog.ts";
 import type { Database } from "./database.ts";
 import { describeTable, descriptionSchema } from "./describe.ts";
+import { findTextComparedWithNumber } from "./dialect.ts";
 import { rethrowForResource } from "./query-error.ts";
 import {
   explainLosses,
@@ -131,7 +132,9 @@ const addRunQuery: Adder = (server, database, { scopes }) => {
     },
     async ({ sql, limit }, context) => {
       const page = await database.page(sql, undefined, { limit }, context);
-      return toolResult(page.rows, page.json, explainLosses(page, notes));
+      const slip = findTextComparedWithNumber(sql);
+      const warning = slip ? `This result is probably wrong: ${slip.cause}\n` : "";
+      return toolResult(page.rows, page.json, `${warning}${explainLosses(page, notes)}`.trimEnd());
     },
   );
 };

@@ -17,16 +17,26 @@ function publish<Value>(schema: JsonObject, validate: Schema<Value>["~standard"]
   };
 }
 
-/** Loads the validator at the first call, as listing the tools does not need it. */
+/** A tool's input. It loads the validator at the first call, as listing the tools does not need it. */
 export function lazySchema<Input>(schema: JsonObject): Schema<Input> {
   let loaded: Schema<Input> | undefined;
   const load = async (): Promise<Schema<Input>> => {
     loaded = (await import("../schemas/json-schema.ts")).jsonSchema<Input>(schema);
     return loaded;
   };
-  return publish(
-    schema,
-    (value) => loaded?.["~standard"].validate(value) ?? load().then((it) => it["~standard"].validate(value)),
+  return publish(schema, (given) => {
+    const value = withoutNulls(given, schema);
+    return loaded?.["~standard"].validate(value) ?? load().then((it) => it["~standard"].validate(value));
+  });
+}
+
+/** Models often send null for what they mean to leave out. */
+export function withoutNulls(value: unknown, schema: JsonObject): JsonObject {
+  const { properties, required = [] } = schema as { properties: Record<string, JsonObject>; required?: string[] };
+  const isOmissible = (name: string): boolean =>
+    Object.hasOwn(properties, name) && !required.includes(name) && ![properties[name]?.type].flat().includes("null");
+  return Object.fromEntries(
+    Object.entries(value as JsonObject).filter(([name, x]) => x !== null || !isOmissible(name)),
   );
 }
 

@@ -18,7 +18,14 @@ const OTHERS = new Set(
 
 export const ONLY_READS = "Send one SELECT, WITH … SELECT or VALUES statement, or EXPLAIN of one.";
 
-function* tokens(sql: string): Generator<string> {
+const OPENINGS: [firstWord: RegExp, advice: string][] = [
+  [/^PRAGMA$/, "Read it as a table, as in SELECT * FROM pragma_table_info('t')."],
+  [/^(SHOW|DESC|DESCRIBE|[.\\])$/, "The schema is in pragma_table_list and pragma_table_info('t'): select from those."],
+  [/^``$/, "Send the SQL alone, without a code fence."],
+  [/^\($/, "Write SELECT * FROM (…) in place of brackets around a whole SELECT."],
+];
+
+export function* tokens(sql: string): Generator<string> {
   for (const [token, space] of sql.matchAll(TOKEN)) if (space === undefined) yield token;
 }
 
@@ -34,8 +41,8 @@ export function checkOpening(sql: string): { explains: boolean } {
     if (READS.has(word)) return { explains };
     explains ||= word === "EXPLAIN";
     if (PREFIXES.has(word)) continue;
-    if (!OTHERS.has(word)) throw new Failure("syntax", `A query cannot start with ${clip(token, 40)}.`, ONLY_READS);
-    const advice = word === "PRAGMA" ? "Read it as a table, as in SELECT * FROM pragma_table_info('t')." : ONLY_READS;
+    const advice = OPENINGS.find(([pattern]) => pattern.test(word))?.[1] ?? ONLY_READS;
+    if (!OTHERS.has(word)) throw new Failure("syntax", `A query cannot start with "${clip(token, 40)}".`, advice);
     throw new Failure("not_read_only", `${word} is not allowed: the database is read-only.`, advice);
   }
   throw new Failure("syntax", "The SQL contains no statement.", ONLY_READS);

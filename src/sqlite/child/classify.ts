@@ -1,6 +1,7 @@
 import type Sqlite from "better-sqlite3";
 import { clip } from "../../support/clip.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { adviseOnFunction } from "../dialect.ts";
 import { Failure, type FailureKind } from "../messages.ts";
 import { ONLY_READS, USER_TABLES } from "../sql.ts";
 
@@ -33,10 +34,11 @@ const KINDS: [pattern: RegExp, kind: FailureKind, advice: string, reason?: strin
     "The SQL has a parameter that was given no value.",
   ],
   [/^SQLITE_ERROR: ambiguous column name/, "syntax", "Put its table's name or alias in front."],
+  [/^SQLITE_ERROR: misuse of (alias|aggregate|window)/, "syntax", "Test an aggregate in HAVING, or in an outer query."],
   [
     /^SQLITE_ERROR: (near |incomplete input|unrecognized token|wrong number of arg|misuse of|SELECTs to the left)/,
     "syntax",
-    "Use SQLite's dialect: LIMIT rather than TOP, strftime() for dates, 'text' and \"names\".",
+    "Use SQLite's dialect: LIMIT for TOP, LIKE for ILIKE, CAST for ::, strftime() and date(x, '-1 year') for dates, 'it''s' for text and \"names\".",
   ],
 ];
 
@@ -61,6 +63,8 @@ function candidates(connection: Sqlite.Database, sql: string, what: string): str
 }
 
 function adviseOnName(connection: Sqlite.Database, sql: string, what: string, written: string): string {
+  const instead = what === "function" && adviseOnFunction(written);
+  if (instead) return instead;
   const known = candidates(connection, sql, what);
   const quoted = /^"(.*)" - should this be a string/s.exec(written)?.[1];
   if (quoted !== undefined && !sql.includes(`"${quoted}"`))

@@ -3,6 +3,7 @@ import type { Context, JsonObject, Server } from "../../index.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { findTable, fold } from "../catalog.ts";
 import type { Database, Page } from "../database.ts";
+import { findTextComparedWithNumber } from "../dialect.ts";
 import { Failure } from "../messages.ts";
 import { addOpenTools } from "../open-tools.ts";
 import { QueryError, rethrowForResource } from "../query-error.ts";
@@ -68,6 +69,8 @@ async function compileQuery(
   if (unnamed) throw source.error(usedAt, `Write each parameter as :name, not as ${unnamed}.`, unnamed);
   const used = new Map(written.map((placeholder) => [placeholder.slice(1), placeholder]));
   await checkParameters(source, { parameters, declaredAt: [...path, "parameters"] }, { used, usedAt });
+  const slip = findTextComparedWithNumber(sql, (name) => /integer|number/.test(String(parameters[name]?.type)));
+  if (slip) throw source.error(usedAt, slip.cause, slip.operand);
   if (limit && limit > database.limits.maxRows)
     throw source.error([...path, "limit"], `It is above limits.maxRows, which is ${database.limits.maxRows}.`);
   return (args, context) =>

@@ -3,6 +3,7 @@ import { type Caller, type JsonObject, type Schema, ToolError } from "../../inde
 import { jsonSchema } from "../../schemas/json-schema.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { Real, type Values } from "../database.ts";
+import { withoutNulls } from "../results.ts";
 import type { ConfigFile, Path } from "./read.ts";
 import type { Parameter } from "./schema.ts";
 
@@ -22,23 +23,14 @@ export function ownValue(object: Readonly<JsonObject> | undefined, key: string):
 export function inputSchema(parameters: Parameters): Schema<JsonObject> {
   const visible = Object.entries(parameters).filter(([, { from }]) => !from);
   const required = visible.filter(([, parameter]) => isRequired(parameter)).map(([name]) => name);
-  const standard = jsonSchema<JsonObject>({
+  const schema = {
     type: "object",
     properties: Object.fromEntries(visible.map(([name, parameter]) => [name, keywordsOf(parameter)])),
     ...(required.length > 0 && { required }),
     additionalProperties: false,
-  })["~standard"];
-  // Models often send null for what they mean to leave out.
-  const omissible = visible
-    .filter(([, parameter]) => !isRequired(parameter) && ![parameter.type].flat().includes("null"))
-    .map(([name]) => name);
-  const validate = (value: unknown) => {
-    const entries = Object.entries(value as JsonObject);
-    return standard.validate(
-      Object.fromEntries(entries.filter(([name, x]) => x !== null || !omissible.includes(name))),
-    );
   };
-  return { "~standard": { ...standard, validate } };
+  const standard = jsonSchema<JsonObject>(schema)["~standard"];
+  return { "~standard": { ...standard, validate: (value) => standard.validate(withoutNulls(value, schema)) } };
 }
 
 /** The text values that an argument's `enum` offers, for completion. */

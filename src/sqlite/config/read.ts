@@ -146,6 +146,8 @@ function readText(file: string): string {
     const { code } = error as NodeJS.ErrnoException;
     throw new Error(`${file}: The config ${code === "ENOENT" ? "does not exist" : `cannot be read (${code})`}.`);
   }
+  if (bytes.toString("latin1", 0, 16) === "SQLite format 3\0")
+    throw new Error(`${file}: This is a database. A config is YAML or JSON.`);
   if (bytes.length > MAX_BYTES) throw new Error(`${file}: A config may be at most ${MAX_BYTES / 2 ** 20} MiB.`);
   return legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
 }
