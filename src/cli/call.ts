@@ -8,7 +8,7 @@ import type { WireEvent, WireMessage } from "../replay/wire.ts";
 import { clip } from "../support/clip.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { safeLine, safeText } from "../support/terminal.ts";
-import { promptSchema, readArguments } from "./call/arguments.ts";
+import { hasRoundedInteger, promptSchema, readArguments } from "./call/arguments.ts";
 import { showLists } from "./call/lists.ts";
 import { Questions } from "./call/questions.ts";
 import { showPrompt, showResource, showToolResult } from "./call/results.ts";
@@ -106,6 +106,7 @@ export default defineCommand({
     const note = (text = ""): void => status.note(safeText(secrets.hide(text)));
     const interrupt = new AbortController();
     let client: Client | undefined;
+    let reply: WireMessage | undefined;
     try {
       client = await Client.connect(target, {
         timeoutMs,
@@ -115,6 +116,7 @@ export default defineCommand({
         elicit: (params) => questions.ask(params),
         onNotification: (notification) => note(logLine(notification)),
         onEvent(event) {
+          if (event.kind === "message" && event.from === "server" && at(event.message, "result")) reply = event;
           if (flags.wire) note(`${safeLine(secrets.hide(describeEvent(event, Infinity)))}\n`);
           else if (target.transport === "stdio" && isJunk(event))
             note(
@@ -140,7 +142,9 @@ export default defineCommand({
       });
       const [result, show] = await outcome;
       status.clear();
-      const text = flags.json ? JSON.stringify(result, null, 2) : show(result);
+      const exact =
+        reply && hasRoundedInteger(result) ? (await import("./call/exact.ts")).exactResult(result, reply) : undefined;
+      const text = flags.json ? (exact?.json ?? JSON.stringify(result, null, 2)) : show(exact?.value ?? result);
       const failed = result.isError === true;
       if (failed && !flags.json) note(`${text}\n`);
       else console.log(safeText(text));

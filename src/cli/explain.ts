@@ -1,14 +1,12 @@
 import { once } from "node:events";
-import { mkdirSync, statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { fixtureNames, locateTranscript } from "../replay/corpus.ts";
 import { explain } from "../replay/explain/explain.ts";
 import { pageOf } from "../replay/explain/html.ts";
-import type { Story } from "../replay/explain/story.ts";
 import { terminalLines } from "../replay/explain/terminal.ts";
-import { fileCause, readTranscript } from "../replay/transcript/file.ts";
+import { readTranscript } from "../replay/transcript/file.ts";
 import { paintFor } from "../support/terminal.ts";
 import { columns, defineCommand } from "./command.ts";
+import { writeMarkup } from "./write-markup.ts";
 
 async function print(lines: Iterable<string>): Promise<void> {
   const { stdout } = process;
@@ -35,20 +33,6 @@ function fixtureList(): string[] {
   return ["Sessions that come with barewire. Show one with: barewire explain NAME", "", columns(rows)];
 }
 
-function writePage(story: Story, path: string, source: string): void {
-  const page = pageOf(story);
-  try {
-    const [there, read] = [path, source].map((file) => statSync(file, { throwIfNoEntry: false, bigint: true }));
-    if (/\.jsonl$/i.test(path) || (there && there.ino === read?.ino && there.dev === read.dev))
-      throw new Error("that is a transcript's name, and --html takes the page to write");
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, page);
-  } catch (error) {
-    throw new Error(`Cannot write ${path}: ${fileCause(error)}.`);
-  }
-  console.error(`Wrote ${path}. ${story.verdict}`);
-}
-
 export default defineCommand({
   usage: "explain [FILE | NAME] [options]",
   description:
@@ -67,11 +51,12 @@ export default defineCommand({
       await print(fixtureList());
       return 0;
     }
-    const path = locateTranscript(name);
-    const story = explain(readTranscript(path));
+    const story = explain(readTranscript(locateTranscript(name)));
     const { stdout } = process;
-    if (flags.html !== undefined) writePage(story, flags.html, path);
-    else await print(terminalLines(story, { columns: stdout.columns || 100, paint: paintFor(stdout), ...flags }));
+    if (flags.html !== undefined) {
+      writeMarkup("html", flags.html, pageOf(story));
+      console.error(`Wrote ${flags.html}. ${story.verdict}`);
+    } else await print(terminalLines(story, { columns: stdout.columns || 100, paint: paintFor(stdout), ...flags }));
     return story.faults.some(({ failed }) => failed) ? 1 : 0;
   },
 });

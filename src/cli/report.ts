@@ -1,14 +1,12 @@
 // How `check` and `replay` hand over what they found.
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { jsonReport } from "../replay/report/json.ts";
 import { junitReport } from "../replay/report/junit.ts";
 import { exitStatus, type Report, withoutSecrets } from "../replay/report/report.ts";
 import { terminalReport } from "../replay/report/terminal.ts";
 import type { Secrets } from "../replay/secrets.ts";
-import { fileCause } from "../replay/transcript/file.ts";
 import { paintFor } from "../support/terminal.ts";
 import type { FlagValues } from "./command.ts";
+import { writeMarkup } from "./write-markup.ts";
 
 export const reportFlags = {
   json: { help: "Print the report as JSON" },
@@ -24,13 +22,6 @@ export function writeReport(found: Report, flags: FlagValues<typeof reportFlags>
   process.stdout.write(
     flags.json ? jsonReport(report) : terminalReport(report, paintFor(process.stdout), flags.verbose),
   );
-  if (flags.junit !== undefined) {
-    try {
-      mkdirSync(dirname(flags.junit), { recursive: true });
-      writeFileSync(flags.junit, junitReport(report));
-    } catch (error) {
-      throw new Error(`Cannot write ${flags.junit}: ${fileCause(error)}.`);
-    }
-  }
+  if (flags.junit !== undefined) writeMarkup("junit", flags.junit, junitReport(report));
   return exitStatus(found);
 }

@@ -185,3 +185,19 @@ test("text on a server's stdout is shown, as a reply may be lost in it", async (
     stderr: "The server wrote this on stdout, which is only for messages: Starting\n",
   });
 });
+
+test("a result's long integers keep their digits", async () => {
+  const result = '{"content":[],"structuredContent":{"id":9007199254740993,"n":[1.5]}}';
+  const script = `require("readline").createInterface(process.stdin).on("line", (line) => {
+    const { id, method } = JSON.parse(line);
+    const result = {
+      initialize: '{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"a","version":"1"}}',
+      "tools/list": '{"tools":[{"name":"find","inputSchema":{"type":"object"}}]}',
+      "tools/call": '${result}',
+    }[method];
+    if (result) console.log('{"jsonrpc":"2.0","id":' + id + ',"result":' + result + "}");
+  })`;
+  const words = ["find", "--revision", "legacy", "--", process.execPath, "-e", script];
+  expect((await barewire(["call", ...words])).stdout).toBe("id: 9007199254740993\nn: [1.5]\n");
+  expect((await barewire(["call", "--json", ...words])).stdout).toBe(`${result}\n`);
+});

@@ -1,5 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, onTestFailed, onTestFinished, test } from "vitest";
@@ -88,4 +89,15 @@ describe.skipIf(process.platform === "win32")("under npm", () => {
     await setTimeout(750);
     expect((await fetch(new URL("/health", url))).status).toBe(200);
   });
+});
+
+test.each([
+  ["--html", (file) => ["explain", "2026-07-28/tools", "--html", file]],
+  ["--junit", (file) => ["check", "--junit", file, "--", process.execPath, `${root}fixtures/serve.mjs`]],
+])("%s replaces its earlier output, and no other file", (flag, words) => {
+  const folder = folderWith({ "server.js": "serve();\n", out: "<old/>" });
+  expect(barewire(...words(`${folder}/server.js`))).toMatchObject({ status: 2, stderr: expect.stringContaining(flag) });
+  expect(readFileSync(`${folder}/server.js`, "utf8")).toBe("serve();\n");
+  expect(barewire(...words(`${folder}/out`)).status).toBe(0);
+  expect(readFileSync(`${folder}/out`, "utf8")).toMatch(/^<(\?xml|!doctype)/i);
 });

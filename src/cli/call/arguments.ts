@@ -41,7 +41,7 @@ export function propertiesOf(root: unknown): Map<string, unknown> {
   return new Map(branchesOf(root, root).flatMap(({ properties }) => Object.entries(properties ?? {})));
 }
 
-function hasRoundedInteger(value: unknown): boolean {
+export function hasRoundedInteger(value: unknown): boolean {
   if (typeof value === "number")
     return !Number.isFinite(value) || (Number.isInteger(value) && !Number.isSafeInteger(value));
   return typeof value === "object" && value !== null && Object.values(value).some(hasRoundedInteger);
