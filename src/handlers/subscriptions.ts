@@ -14,6 +14,8 @@ import { mayUse } from "./registry.ts";
 import { findResource, matchResource } from "./resources.ts";
 
 export const MAX_SUBSCRIPTIONS = 10_000;
+/** A session's subscriptions outlive their requests, so small messages must not add up to much memory. */
+const MAX_SUBSCRIBED_URI_LENGTH = 2048;
 
 export function canNotify(engine: Engine): boolean {
   return KINDS.some((kind) => engine.canChange(kind)) || engine.offers("subscribe");
@@ -73,7 +75,11 @@ function listen(call: Call): MaybePromise<JsonObject> {
 }
 
 function setSubscribed({ channel, params }: Call, subscribed: boolean): MaybePromise<JsonObject> {
-  return andThen(channel.session.setSubscribed(params.uri as string, subscribed), () => ({}));
+  const uri = params.uri as string;
+  if (subscribed && uri.length > MAX_SUBSCRIBED_URI_LENGTH) {
+    throw invalidParams(`A URI to subscribe to has at most ${MAX_SUBSCRIBED_URI_LENGTH} characters.`);
+  }
+  return andThen(channel.session.setSubscribed(uri, subscribed), () => ({}));
 }
 
 export const subscriptionMethods: Record<string, Method> = {

@@ -91,3 +91,12 @@ test("the first two confirmations, asked together, each need one yes", async () 
 test.each([true, false, ""])("confirm: %j is refused at registration", (confirm) => {
   expect(() => testServer().tool("t", { confirm }, () => "")).toThrow("confirm must be the question");
 });
+
+test("a session cannot keep long URIs by subscribing to them", async () => {
+  const server = testServer();
+  server.resource("a://{x}", { subscribe: true }, () => "");
+  const peer = peerOf(server, LEGACY[3]);
+  const subscribe = (length) => peer.ask("resources/subscribe", { uri: "a://".padEnd(length, "x") });
+  expect((await subscribe(2048)).result).toEqual({});
+  expect((await subscribe(2049)).error.message).toContain("at most 2048 characters");
+});
