@@ -60,15 +60,17 @@ export function rate(
 /** One job at a time, timed until its last byte arrives: checking the answer is not the server's work. */
 export function roundTrip(setup, work, unit) {
   return {
-    unit,
+    unit: `${unit} (of CPU)`,
     open: onWarmServer(setup, work, async (client, job, ms) => {
+      const before = await client.usage();
       const times = [];
       for (const end = performance.now() + ms; performance.now() < end; ) {
         const start = performance.now();
         await job();
         times.push(client.receivedAt - start);
       }
-      return [median(times) * (unit === "µs" ? 1000 : 1)];
+      const cpuMs = (((await client.usage()).cpuSeconds - before.cpuSeconds) * 1000) / times.length;
+      return [median(times), cpuMs].map((figure) => figure * (unit === "µs" ? 1000 : 1));
     }),
   };
 }
@@ -88,16 +90,22 @@ export function repeated(unit, take) {
   return { unit, cold: true, open: (server, options) => ({ sample: () => take(server, options) }) };
 }
 
-/** Starts a server, does the job once, and reads one figure. */
+/** Starts a server, does the job once, and reads the figures. */
 export function afterStart(setup, work, unit, read) {
   return repeated(unit, async (server, { nodeFlags }) => {
     const start = performance.now();
     const client = await startServer(server, setup, nodeFlags);
     try {
       await client.watch(work(client)());
-      return [await read(client, start)];
+      return await read(client, start);
     } finally {
       await client.close();
     }
   });
 }
+
+export const startUp = (setup, work) =>
+  afterStart(setup, work, "ms (of CPU)", async (client, start) => [
+    client.receivedAt - start,
+    (await client.usage()).cpuSeconds * 1000,
+  ]);

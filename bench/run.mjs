@@ -73,8 +73,8 @@ if (values.list) {
 function pace(row) {
   if (row.rounds) return row;
   if (values.quick) return row.cold ? { rounds: 3 } : { rounds: 1, warmMs: 500, ms: 300 };
-  if (headline.includes(row)) return row.cold ? { rounds: 15 } : { rounds: 5, warmMs: 3000, ms: 600 };
-  return row.cold ? { rounds: 3 } : { rounds: 3, warmMs: 1200, ms: 150 };
+  if (headline.includes(row)) return row.cold ? { rounds: 11 } : { rounds: 5, warmMs: 2500, ms: 500 };
+  return row.cold ? { rounds: 3 } : { rounds: 3, warmMs: 1000, ms: 150 };
 }
 
 /** In each round every server takes a turn, so that a slow spell of the machine falls on all of them. */

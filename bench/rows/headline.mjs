@@ -1,4 +1,4 @@
-import { afterStart, rate, roundTrip } from "../measures.mjs";
+import { afterStart, rate, roundTrip, startUp } from "../measures.mjs";
 import { add, echo, listTools, serversFor } from "./work.mjs";
 
 const stdio = { transport: "stdio", era: "legacy" };
@@ -19,15 +19,14 @@ const nearFloor = (most) => ({
 });
 
 const row = (name, title, setup, measure, goal) => ({ name, title, servers: serversFor(setup), ...measure, goal });
-const sinceSpawn = (client, start) => client.receivedAt - start;
-const resident = async (client) => (await client.usage()).residentBytes / 1e6;
+const resident = async (client) => [(await client.usage()).residentBytes / 1e6];
 
 export const headline = [
   row("stdio-calls", "stdio, pipelined calls", stdio, rate(stdio, add(), { byCpu: true }), times(4)),
   row("stdio-list", "stdio, `tools/list` round trip", stdio, roundTrip(stdio, listTools(), "µs"), times(8)),
   row("http-legacy", "HTTP legacy calls, 32 connections", httpLegacy, rate(httpLegacy, add()), times(2)),
   row("http-modern", "HTTP modern calls, 32 connections", httpModern, rate(httpModern, add()), times(5)),
-  row("start", "Spawn to `tools/list`", stdio, afterStart(stdio, listTools(), "ms", sinceSpawn), ownShare(15, "ms")),
+  row("start", "Spawn to `tools/list`", stdio, startUp(stdio, listTools()), ownShare(15, "ms")),
   row(
     "memory",
     "Resident memory after start",

@@ -1,6 +1,6 @@
 // Each feature through each interface, small and larger.
 import { ANSWER, withResolvers } from "../load/client.mjs";
-import { afterStart, apart, expect, rate, roundTrip } from "../measures.mjs";
+import { apart, expect, rate, roundTrip, startUp } from "../measures.mjs";
 import { add, call, echo, listTools, serversFor, textOf, varied } from "./work.mjs";
 
 const WAYS = {
@@ -114,7 +114,6 @@ const listeners = (count) => async (client) => {
 
 const fewAtOnce = (setup, work) => rate(setup, work, { lanes: 8 });
 const inTurn = (setup, work) => roundTrip(setup, work, "µs");
-const start = (setup, work) => afterStart(setup, work, "ms", (client, since) => client.receivedAt - since);
 const features = true;
 const counted = (count) => count > 10 && { count };
 
@@ -186,7 +185,7 @@ const FEATURES = [
     sizes: [1000],
     ways: ["stdio"],
     setup: counted,
-    measure: start,
+    measure: startUp,
   },
   {
     name: "progress",
