@@ -15,12 +15,13 @@ const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const groups = { headline, wide, commands, size };
 /** These have peers and a table of their own. */
 const SUITES = ["sqlite", "guards"];
-const USAGE = `npm run bench -- [NAME...] [--servers A,B] [--quick] [--rounds N] [--profile] [--list]
+const USAGE = `npm run bench -- [NAME...] [--servers A,B] [--quick] [--rounds N] [--warm MS] [--profile] [--list]
 npm run bench -- ${SUITES.join("|")} [its own flags]
 
 NAME       A group (${Object.keys(groups).join(", ")}), a row, or a pattern such as "http-*". The default is every row.
 --servers  Some of ${SERVERS.join(", ")}
 --quick    Fewer and shorter rounds, for rough figures
+--warm     How long each server works before it is timed
 --profile  Runs barewire alone under --cpu-prof, and prints where its time went
 --list     Names the rows`;
 
@@ -47,6 +48,7 @@ const { values, positionals } = parseArgs({
   options: {
     servers: { type: "string" },
     rounds: { type: "string" },
+    warm: { type: "string" },
     quick: flag,
     profile: flag,
     list: flag,
@@ -64,7 +66,8 @@ const named = (name) => {
 const rows = positionals.length ? positionals.flatMap(named) : everyRow;
 const chosen = values.servers?.split(",") ?? (values.profile ? ["barewire"] : SERVERS);
 for (const server of chosen) if (!SERVERS.includes(server)) stop(`There is no server named ${server}.\n\n${USAGE}`);
-if (values.rounds && !/^[1-9]\d*$/.test(values.rounds)) stop("--rounds takes a whole number.");
+for (const name of ["rounds", "warm"])
+  if (!/^[1-9]\d*$/.test(values[name] ?? "1")) stop(`--${name} takes a whole number.`);
 if (values.list) {
   for (const { name, title } of rows) console.log(`${name.padEnd(32)}${title}`);
   process.exit(0);
@@ -74,17 +77,25 @@ function pace(row) {
   if (row.rounds) return row;
   if (values.quick) return row.cold ? { rounds: 3 } : { rounds: 1, warmMs: 500, ms: 300 };
   if (headline.includes(row)) return row.cold ? { rounds: 11 } : { rounds: 5, warmMs: 2500, ms: 500 };
-  return row.cold ? { rounds: 3 } : { rounds: 3, warmMs: 1000, ms: 150 };
+  return row.cold ? { rounds: 3 } : { rounds: 3, warmMs: 700, rivalsMs: 1300, ms: 150 };
 }
 
 /** In each round every server takes a turn, so that a slow spell of the machine falls on all of them. */
 async function measure(row, options) {
-  const { rounds, warmMs, ms } = pace(row);
+  const { rounds, warmMs, rivalsMs, ms } = pace(row);
   const runners = [];
   for (const server of row.servers.filter((name) => chosen.includes(name))) {
     const runner = { server, samples: [], ...(await row.open(server, options)) };
     runners.push(runner);
-    if (warmMs) await runner.sample(runner.reused ? warmMs / 5 : warmMs);
+    if (warmMs) [runner.first] = await runner.sample(Number(values.warm ?? (runner.reused ? warmMs / 3 : warmMs)));
+  }
+  if (rivalsMs) {
+    // A short warm-up flatters the faster server, so the two whose ratio is printed get a longer one.
+    const peers = runners.filter(({ server }) => server !== "barewire" && server !== "floor");
+    const [best] = peers.sort((a, b) => (row.higherIsBetter ? b.first - a.first : a.first - b.first));
+    for (const runner of runners.filter((each) => each === best || each.server === "barewire")) {
+      await runner.sample(runner.reused ? rivalsMs / 3 : rivalsMs);
+    }
   }
   for (let round = 0; round < Number(values.rounds ?? rounds); round++) {
     for (const runner of round % 2 ? runners.toReversed() : runners) runner.samples.push(await runner.sample(ms));

@@ -89,15 +89,18 @@ async function http({ child, receive, fail }) {
   const port = await portOf(child);
   const all = new Set();
   const idle = [];
+  const buffer = Buffer.alloc(2 ** 16);
   let session = "";
   const onHead = (head) => {
     if (head[9] !== "2") fail(new Error(head));
     session ||= /mcp-session-id: .*/i.exec(head)?.[0].concat("\r\n") ?? "";
   };
   function open() {
-    const socket = connect({ port, host: "127.0.0.1", noDelay: true }).setEncoding("latin1");
+    const read = responseReader({ onHead, receive, onEnd: () => idle.push(socket) });
+    // With `onread`, what arrives passes through no stream.
+    const onread = { buffer, callback: (length) => void read(buffer.toString("latin1", 0, length)) };
+    const socket = connect({ port, host: "127.0.0.1", noDelay: true, onread });
     all.add(socket);
-    socket.on("data", responseReader({ onHead, receive, onEnd: () => idle.push(socket) }));
     return socket.on("error", fail);
   }
   return {
