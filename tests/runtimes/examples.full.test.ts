@@ -18,8 +18,8 @@ async function expectToAdd(target) {
 
 test("the page's blocks are the example files", () => {
   const page = readFileSync(`${root}docs/embedding.md`, "utf8");
-  const blocks = [...page.matchAll(/^```js\n(.*?)^```$/gms)].map(([, code]) => code);
-  const files = readdirSync(examples).map((name) => `// ${name}\n${readFileSync(examples + name, "utf8")}`);
+  const blocks = [...page.matchAll(/^```(?:js\n\/\/|capnp\n#) (.*?)^```$/gms)].map(([, code]) => code);
+  const files = readdirSync(examples).map((name) => `${name}\n${readFileSync(examples + name, "utf8")}`);
   expect(blocks.sort()).toEqual(files.sort());
 });
 

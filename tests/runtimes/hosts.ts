@@ -81,29 +81,13 @@ async function serve([command, ...args], findUrl, cwd = here) {
 const onRuntime = (runtime, file) => (folder) =>
   serve([...commands[runtime], folder + file], (log) => /^(http:\S+\/mcp)\n/m.exec(log)?.[1]);
 
-/** Node compatibility is on by default from the date 2026-08-04, so it is turned off by name. */
-const workerdConfig = (durable) => `using Workerd = import "/workerd/workerd.capnp";
-const config :Workerd.Config = (
-  sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "main")],
-  services = [(name = "main", worker = (
-    modules = [(name = "main.js", esModule = embed "main.js")],
-    compatibilityDate = "2026-12-01",
-    compatibilityFlags = ["no_nodejs_compat", "no_nodejs_compat_v2"],
-    bindings = [
-      (name = "MCP_SECRET", text = "${SECRET}"),
-      (name = "MCP_HOST", text = "mcp.example"),
-      ${durable ? `(name = "MCP", durableObjectNamespace = "Mcp")` : ""}
-    ],
-    ${durable ? `durableObjectNamespaces = [(className = "Mcp", uniqueKey = "mcp")], durableObjectStorage = (inMemory = void),` : ""}
-  ))],
-);`;
-
 const onWorkerd = (file) => async (folder) => {
   mkdirSync(`${here}.cache`, { recursive: true });
   const cwd = mkdtempSync(`${here}.cache/workerd-`);
   try {
     writeFileSync(`${cwd}/main.js`, await bundle(folder + file));
-    writeFileSync(`${cwd}/config.capnp`, workerdConfig(file === "durable-object.js"));
+    const config = readFileSync(`${folder}config.capnp`, "utf8").replace(":8000", ":0");
+    writeFileSync(`${cwd}/config.capnp`, file === "worker.js" ? config.replace(/.*durableObject.*\n/g, "") : config);
     const command = [require("workerd").default, "serve", "config.capnp", "--control-fd=1"];
     const findUrl = (log) => /"port":(\d+)\}/.exec(log)?.[1].replace(/.+/, "http://127.0.0.1:$&/mcp");
     return await serve(command, findUrl, cwd);
