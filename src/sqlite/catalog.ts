@@ -34,8 +34,7 @@ export async function findTable(database: Database, name: string, options?: RunO
   const [table] = await database.all<Table>(sql, { name }, options);
   if (table) return table;
   const known = (await listTables(database, options)).map((other) => other.name);
-  const { didYouMean } = await import("../support/nearest.ts");
-  const advice = didYouMean(name, known).trim();
+  const advice = (await import("./suggest.ts")).suggestName("table", name, known);
   throw new QueryError(new Failure("unknown_name", `no such table: ${clip(name, 200)}.`, advice));
 }
 

@@ -3,7 +3,8 @@ import { listTables, type Notes, noteOn, schemaText, type Table } from "./catalo
 import type { Database } from "./database.ts";
 import { describeTable, descriptionSchema } from "./describe.ts";
 import { findTextComparedWithNumber } from "./dialect.ts";
-import { rethrowForResource } from "./query-error.ts";
+import { Failure } from "./messages.ts";
+import { QueryError, rethrowForResource } from "./query-error.ts";
 import {
   explainLosses,
   type LossNotes,
@@ -131,6 +132,9 @@ const addRunQuery: Adder = (server, database, { scopes }) => {
       scopes,
     },
     async ({ sql, limit }, context) => {
+      // A table's name cannot be computed or escaped, so every way to reach this one spells it out.
+      if (/pragma_database_list/i.test(sql))
+        throw new QueryError(new Failure("failed", "The file's path is private.", "The only database is main."));
       const page = await database.page(sql, undefined, { limit }, context);
       const slip = findTextComparedWithNumber(sql);
       const warning = slip ? `This result is probably wrong: ${slip.cause}\n` : "";

@@ -221,7 +221,7 @@ describe.each(["delete", "wal"])("with journal_mode %s", (journal) => {
       const property = fc.asyncProperty(parts, async (sql) => {
         if (!(await server.query(sql.flat().join(""))).isError) ran++;
         const state =
-          "SELECT *, (SELECT count(*) FROM orders), (SELECT count(*) FROM pragma_database_list WHERE seq > 1)";
+          "SELECT *, (SELECT count(*) FROM orders), (SELECT count(*) FROM pragma_table_list WHERE schema NOT IN ('main', 'temp'))";
         expect(await server.rows(`${state} FROM pragma_query_only, pragma_locking_mode`)).toEqual([
           [1, "normal", 3, 0],
         ]);

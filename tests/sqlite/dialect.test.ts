@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { beforeAll, describe, expect, test } from "vitest";
 import { findTextComparedWithNumber } from "../../src/sqlite/dialect.ts";
@@ -25,6 +25,10 @@ describe("a model with another database's habits", () => {
     ["(SELECT 1) UNION (SELECT 2)", "SELECT * FROM (…)"],
   ])("%j is told what to write", async (sql, advice) => {
     expect(errorText(await client.query(sql))).toContain(advice);
+  });
+
+  test("is shown the tables when it describes one that is near none", async () => {
+    expect(errorText(await client.call("describe_table", { table: "purchases" }))).toContain("The tables are: orders.");
   });
 
   test("may send null for the limit", async () => {
@@ -72,4 +76,13 @@ test("a declared tool that compares text with a numeric parameter stops the star
 
 test("a database named as the config is not blamed on its encoding", () => {
   expect(refusal(["--config", createFile()])).toContain("This is a database.");
+});
+
+test("no PRAGMA that open SQL can read gives the file's path", async () => {
+  const file = createFile();
+  const client = await serve([file]);
+  const names = (await client.query("SELECT name FROM pragma_pragma_list", 500)).structuredContent.rows.flat();
+  expect(names).toContain("database_list");
+  for (const name of names)
+    expect(JSON.stringify(await client.query(`SELECT * FROM main."Pragma_${name}"`))).not.toContain(dirname(file));
 });

@@ -1,12 +1,11 @@
 import type Sqlite from "better-sqlite3";
 import { clip } from "../../support/clip.ts";
-import { didYouMean } from "../../support/nearest.ts";
 import { adviseOnFunction } from "../dialect.ts";
 import { Failure, type FailureKind } from "../messages.ts";
 import { ONLY_READS, USER_TABLES } from "../sql.ts";
+import { suggestName } from "../suggest.ts";
 
 const MAX_REASON_LENGTH = 300;
-const MAX_NAMES_SHOWN = 30;
 
 /** The first row whose pattern matches `CODE: message` decides. A reason given here replaces SQLite's. */
 const KINDS: [pattern: RegExp, kind: FailureKind, advice: string, reason?: string][] = [
@@ -71,10 +70,7 @@ function adviseOnName(connection: Sqlite.Database, sql: string, what: string, wr
     return "A view uses double quotes for text, which SQLite no longer accepts here. Query the view's tables instead.";
   const name = quoted ?? written.slice(written.lastIndexOf(".") + 1);
   if (known.includes(name)) return `Check which table or alias has the ${what} ${name}.`;
-  const suggestion = didYouMean(name, known).trim();
-  if (suggestion || what === "function" || known.length === 0) return suggestion;
-  const more = known.length > MAX_NAMES_SHOWN ? ", …" : "";
-  return `The ${what}s are: ${known.slice(0, MAX_NAMES_SHOWN).join(", ")}${more}.`;
+  return suggestName(what, name, known);
 }
 
 /** With the connection and the SQL, an unknown name gets the nearest known one. */
