@@ -9,7 +9,7 @@ import type { Call } from "./call.ts";
 import { Changes } from "./changes.ts";
 import type { Channel } from "./channel.ts";
 import { dispatch } from "./dispatch.ts";
-import { uniqueId, webCryptoSigner } from "./host.ts";
+import { hmacSigner, uniqueId } from "./host.ts";
 import { attempt } from "./maybe.ts";
 import { createMemoryStore } from "./memory-store.ts";
 import { type Entry, Registry } from "./registry.ts";
@@ -99,7 +99,7 @@ export class Engine {
   }
 
   sign(text: string): MaybePromise<string> {
-    this.#sign ??= webCryptoSigner(this.options.secret);
+    this.#sign ??= hmacSigner(this.options.secret);
     return this.#sign(text);
   }
 

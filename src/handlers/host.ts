@@ -34,11 +34,14 @@ export function toBase64(bytes: Uint8Array): string {
 }
 
 /** HMAC-SHA-256, with a random key if there is no secret. */
-export function webCryptoSigner(secret: string | undefined): (text: string) => Promise<string> {
+export function hmacSigner(secret: string | undefined): (text: string) => string | Promise<string> {
   const purpose = 'asking the client without the "sign" option';
   const crypto = fromHost("crypto", purpose);
   const encoder = new (fromHost("TextEncoder", purpose))();
   const bytes = secret ? encoder.encode(secret) : crypto.getRandomValues(new Uint8Array(32));
+  // On Node, Web Crypto signs in the thread pool, which triples the cost of a question.
+  const native = globalThis.process?.getBuiltinModule?.("node:crypto");
+  if (native) return (text) => native.createHmac("sha256", bytes).update(text).digest("base64");
   const key = crypto.subtle.importKey("raw", bytes, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
   return async (text) => toBase64(new Uint8Array(await crypto.subtle.sign("HMAC", await key, encoder.encode(text))));
 }

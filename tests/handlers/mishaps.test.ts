@@ -1,6 +1,6 @@
 // Vitest fails the run on an unhandled rejection, so each of these also shows that the process would have survived.
 import { RpcError } from "barewire";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { CAN_ANSWER, LEGACY, MODERN, peerOf, request, testServer, textOf, turn } from "../support/peer.ts";
 
@@ -99,4 +99,17 @@ test("a session cannot keep long URIs by subscribing to them", async () => {
   const subscribe = (length) => peer.ask("resources/subscribe", { uri: "a://".padEnd(length, "x") });
   expect((await subscribe(2048)).result).toEqual({});
   expect((await subscribe(2049)).error.message).toContain("at most 2048 characters");
+});
+
+test("a round that Node's crypto signed continues on a host that has only Web Crypto", async () => {
+  const [first, second] = [1, 2].map(() => {
+    const server = testServer({ secret: "密".repeat(32) });
+    server.tool("t", { ask: (_, client) => client.roots("roots") }, () => "ran");
+    return peerOf(server, MODERN, { capabilities: CAN_ANSWER });
+  });
+  const { requestState } = (await first.call("t", { a: "é😀" })).result;
+  if (process.getBuiltinModule) vi.spyOn(process, "getBuiltinModule").mockReturnValue(undefined);
+  onTestFinished(() => vi.restoreAllMocks());
+  const inputResponses = { roots: { roots: [] } };
+  expect(textOf(await second.call("t", { a: "é😀" }, { requestState, inputResponses }))).toBe("ran");
 });
