@@ -1,6 +1,6 @@
+import { RpcError } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/types.ts";
 import { Client, type ListKind, type RequestOptions } from "../replay/client/client.ts";
-import { RpcError } from "../replay/client/errors.ts";
 import { at, stringAt } from "../replay/message.ts";
 import { describeEvent } from "../replay/report/describe.ts";
 import { finishesWithin } from "../replay/wait.ts";

@@ -6,7 +6,8 @@ import which from "which";
 import { Secrets } from "../replay/secrets.ts";
 import type { StdioTargetOptions } from "../replay/targets/stdio.ts";
 import type { HttpHeaders, Target } from "../replay/wire.ts";
-import { isSecretName } from "../support/secret-name.ts";
+
+import { isSecretName } from "../support/credentials.ts";
 import { type FlagValues, milliseconds, ownCommand } from "./command.ts";
 
 export const targetFlags = {
@@ -47,7 +48,7 @@ function readHeader(flag: string, secrets: Secrets): [string, string] {
     // The flag itself is not shown, as it may hold a credential.
     throw new Error("--header takes 'Name: value' on one line, such as 'Authorization: Bearer $TOKEN'.");
   }
-  secrets.addNamed([[name, value.trim()]]);
+  secrets.notice(value.trim(), name);
   return [name, value.trim()];
 }
 
@@ -79,11 +80,12 @@ export function readDestination({ flags, command }: TargetInvocation): Destinati
     throw new Error("Name one server: either -- COMMAND… at the end, or --url URL.");
   if (flags.header && flags.url === undefined) throw new Error("--header needs --url: stdio has no headers.");
   const secrets = new Secrets();
-  secrets.addNamed(Object.entries(process.env));
+  secrets.noticeAll(process.env);
   for (const [index, argument] of command.entries()) {
     const [, name, value] = /^-*([\w-]+)(?:=(.*))?$/s.exec(argument) ?? [];
     if (name && (value !== undefined || argument.startsWith("-")))
-      secrets.addNamed([[name, value ?? command[index + 1]]]);
+      secrets.notice(value ?? command[index + 1] ?? "", name);
+    else secrets.notice(argument);
   }
   // A server has a process group of its own, which the terminal does not signal. Exiting ends it.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)

@@ -8,7 +8,7 @@ import { didYouMean } from "../support/nearest.ts";
 const folder = fileURLToPath(new URL("../fixtures/", import.meta.url));
 
 /** The transcripts under a folder, by relative path, in a fixed order. */
-export function transcriptsUnder(path: string): string[] {
+function transcriptsUnder(path: string): string[] {
   const entries = readdirSync(path, { recursive: true, encoding: "utf8" }).map((entry) => entry.replaceAll("\\", "/"));
   return entries.filter((entry) => /\.jsonl$/i.test(entry) && !entry.includes("node_modules/")).sort();
 }

@@ -1,12 +1,14 @@
 // The loopback listener behind `record --url` and `mock --http`.
+
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { WebSocket } from "ws";
+import { isLoopbackName } from "../support/loopback.ts";
 import { maxMessageBytes } from "./wire.ts";
 
 function isLoopback(address: string): boolean {
-  return URL.canParse(address) && ["127.0.0.1", "localhost", "[::1]"].includes(new URL(address).hostname);
+  return URL.canParse(address) && isLoopbackName(new URL(address).hostname);
 }
 
 /** Otherwise any web page could use the recorder's credentials, or read a recording. */

@@ -54,7 +54,7 @@ export async function replay(file: string | URL, server: TextServer | Target, op
   if (!appliesTo(transcript, target))
     throw new Error(`${transcript.name} is only for ${transcript.header.only?.join(", ")}, not ${target.transport}.`);
   const secrets = new Secrets();
-  secrets.addNamed(Object.entries(process.env));
+  secrets.noticeAll(process.env);
   const suite = await replayFile(transcript, target, { ...options, secrets });
   const report: Report = { command: "replay", target: target.name, suites: [suite] };
   if (exitStatus(report) !== 0) throw new ReplayError(withoutSecrets(report, secrets));

@@ -8,7 +8,7 @@ import type { JsonObject, MaybePromise } from "../../protocol/types.ts";
 import { install, retryLater } from "../shared.ts";
 import { fileSink } from "./file.ts";
 import { type AuditSink, Journal, RETRY_MS } from "./journal.ts";
-import { describe, safeText } from "./summary.ts";
+import { describe, loggable } from "./summary.ts";
 
 export type AuditOptions = { file: string } | { sink: AuditSink };
 
@@ -74,7 +74,7 @@ export function audit(server: Server, options: AuditOptions): AuditLog {
       v: 1,
       time: now(),
       caller: caller?.id ?? null,
-      method: method === undefined ? null : safeText(method),
+      method: method === undefined ? null : loggable(method),
       name: about.name,
       arguments: about.arguments,
       outcome: "refused",

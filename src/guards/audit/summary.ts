@@ -4,57 +4,23 @@ import type { Entry } from "../../handlers/registry.ts";
 import { isObject } from "../../protocol/json.ts";
 import type { JsonObject } from "../../protocol/types.ts";
 import { clip } from "../../support/clip.ts";
-import { isSecretName } from "../../support/secret-name.ts";
+import { isSecretName, replaceCredentials } from "../../support/credentials.ts";
+import { markedNames } from "../../support/marked-names.ts";
 import { type Subject, subjectOf } from "../subject.ts";
 
-export const MAX_TEXT = 200;
+const MAX_TEXT = 200;
 const MAX_KEY = 64;
 const MAX_VALUES = 20;
 const MAX_DEPTH = 3;
 const HIDDEN = "[secret]";
 const OMITTED = "…";
-/** Credentials that give themselves away: a header's value, a JWT, one of our keys, a password or token in a URL. */
-const CREDENTIAL =
-  /\b(?:bearer|basic) +[\w.~+/=-]{8,}|\beyJ[\w-]{8,}\.[\w.-]*|\bbw_[\w-]{20,}|(?<=\/\/)[^\s/]+(?=@)|(?<=(?:token|secret|password|key|signature)=)[^\s&]+/gi;
 
-export function safeText(text: string, length: number = MAX_TEXT): string {
+export function loggable(text: string, length: number = MAX_TEXT): string {
   // A little more than is kept is searched, so that a credential is not cut down to something unrecognisable.
-  return clip(text.length < 8 ? text : text.slice(0, 5 * MAX_TEXT).replace(CREDENTIAL, HIDDEN), length);
-}
-
-/** The names of the properties that a schema marks secret, at whatever depth. */
-function markedNames(root: JsonObject): Set<string> {
-  const names = new Set<string>();
-  // Through whatever describes the same value or its items, but not into its properties, which have names of their own.
-  function isMarked(schema: unknown, seen: Set<unknown>): boolean {
-    if (typeof schema !== "object" || schema === null || seen.has(schema)) return false;
-    seen.add(schema);
-    const { secret, writeOnly, format, $ref, properties, ...rest } = schema as JsonObject;
-    if (secret === true || writeOnly === true || format === "password") return true;
-    const parts = Object.values(rest);
-    if (typeof $ref === "string") parts.push(resolveReference(root, $ref));
-    return parts.some((part) => isMarked(part, seen));
-  }
-  function visit(schema: unknown): void {
-    if (typeof schema !== "object" || schema === null) return;
-    const { properties } = schema as JsonObject;
-    for (const [name, property] of Object.entries(isObject(properties) ? properties : {})) {
-      if (isMarked(property, new Set())) names.add(name);
-    }
-    Object.values(schema).forEach(visit);
-  }
-  visit(root);
-  const { $defs, definitions, ...body } = root;
-  if (isMarked(body, new Set())) names.add(EVERY_NAME);
-  return names;
-}
-
-/** Stands for all names, when the input as a whole is marked. */
-const EVERY_NAME = "*";
-
-function resolveReference(root: JsonObject, reference: string): unknown {
-  const steps = reference.split("/").slice(1);
-  return steps.reduce<unknown>((parent, key) => (parent as JsonObject | undefined)?.[decodeURIComponent(key)], root);
+  return clip(
+    replaceCredentials(text.slice(0, 5 * MAX_TEXT), () => HIDDEN),
+    length,
+  );
 }
 
 type IsSecret = (name: string) => boolean;
@@ -63,8 +29,8 @@ const judges = new WeakMap<Entry, IsSecret>();
 function judgeFor(entry: Entry): IsSecret {
   let judge = judges.get(entry);
   if (!judge) {
-    const marked = markedNames(entry.input?.json ?? {});
-    const decide: IsSecret = (name) => marked.has(name) || marked.has(EVERY_NAME) || isSecretName(name.slice(-MAX_KEY));
+    const isMarked = markedNames(entry.input?.json ?? {});
+    const decide: IsSecret = (name) => isMarked(name) || isSecretName(name.slice(-MAX_KEY));
     const declared = new Map(Object.keys(entry.input?.properties ?? {}).map((name) => [name, decide(name)]));
     judge = (name) => declared.get(name) ?? decide(name);
     judges.set(entry, judge);
@@ -75,7 +41,7 @@ function judgeFor(entry: Entry): IsSecret {
 function summarise(args: JsonObject, isSecret: IsSecret): unknown {
   let room = MAX_VALUES;
   function shorten(value: unknown, depth: number): unknown {
-    if (typeof value === "string") return safeText(value);
+    if (typeof value === "string") return loggable(value);
     if (typeof value !== "object" || value === null) return value;
     if (depth === MAX_DEPTH) return OMITTED;
     if (Array.isArray(value)) {
@@ -86,7 +52,7 @@ function summarise(args: JsonObject, isSecret: IsSecret): unknown {
     const members: JsonObject = {};
     for (const name in value) {
       if (room-- <= 0) return { ...members, [OMITTED]: OMITTED };
-      const key = name === "__proto__" ? "[__proto__]" : clip(name, MAX_KEY);
+      const key = name === "__proto__" ? "[__proto__]" : loggable(name, MAX_KEY);
       members[key] = isSecret(name) ? HIDDEN : shorten((value as JsonObject)[name], depth + 1);
     }
     return members;
@@ -100,7 +66,7 @@ function nameOf({ entry, name }: Subject): string | undefined {
   if (typeof name !== "string") return undefined;
   // Nothing says which parts of an unknown URI are secret, so only its scheme is kept.
   const colon = name.indexOf(":");
-  return safeText(colon === -1 ? name : `${name.slice(0, colon)}:${OMITTED}`);
+  return loggable(colon === -1 ? name : `${name.slice(0, colon)}:${OMITTED}`);
 }
 
 export function describe(engine: Engine, method: string, params: JsonObject): { name?: string; arguments?: unknown } {

@@ -70,7 +70,7 @@ function requireServer(target: Target, visits: Visit[]): void {
     );
 }
 
-function notesOn(visits: Visit[], timeoutMs: number): string[] {
+function notesOn(visits: Visit[], { timeoutMs, calls }: CheckOptions): string[] {
   const spoken = revisions.filter((revision) => visits.some((visit) => visit.revision === revision));
   const info = visits.find(({ revision }) => revision)?.client.serverInfo;
   const name = [stringAt(info, "name"), stringAt(info, "version")].filter(Boolean).join(" ") || "The server";
@@ -82,6 +82,8 @@ function notesOn(visits: Visit[], timeoutMs: number): string[] {
   }
   const limited = visits.flatMap(({ statuses }) => statuses).filter((status) => status === 429).length;
   if (limited > 0) notes.push(`${limited} requests met a rate limit, so fewer rules were observed.`);
+  if (!calls?.length && visits.some(({ tools }) => tools.size > 0))
+    notes.push("No tool was called. To judge a tool's result too, add --call 'NAME={…}'.");
   return [...new Set(notes)];
 }
 
@@ -102,5 +104,5 @@ export async function check(target: Target, options: CheckOptions): Promise<Suit
   const outcomes = judge.finish();
   if (visits.every(({ revision }) => !revision) && !outcomes.some(isFailure))
     throw new Error(`The server speaks none of the revisions ${revisions.join(", ")}.`);
-  return { name: target.name, notes: notesOn(visits, options.timeoutMs), ms: performance.now() - start, outcomes };
+  return { name: target.name, notes: notesOn(visits, options), ms: performance.now() - start, outcomes };
 }

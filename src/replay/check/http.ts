@@ -1,4 +1,5 @@
 // The probes of what guards an HTTP endpoint, in either era.
+import { isLoopbackName } from "../../support/loopback.ts";
 import { at, stringAt } from "../message.ts";
 import { noSuch } from "../rules/values.ts";
 import { finishesWithin } from "../wait.ts";
@@ -8,8 +9,8 @@ const metadataPath = "/.well-known/oauth-protected-resource";
 
 /** A public server may welcome every origin. One on this machine that does so is open to DNS rebinding. */
 export async function probeOrigin(visit: Visit): Promise<void> {
-  const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(visit.target.name).hostname);
-  if (isLoopback) await visit.fence({ http: { headers: { origin: `http://${noSuch}.invalid` } } });
+  if (isLoopbackName(new URL(visit.target.name).hostname))
+    await visit.fence({ http: { headers: { origin: `http://${noSuch}.invalid` } } });
 }
 
 export async function probeAuthorization(visit: Visit): Promise<void> {

@@ -180,9 +180,12 @@ export class Client {
 
   /** The result in a reply. Throws `RpcError` for an error, and says why if there is neither. */
   resultOf(method: string, reply: Reply, timeoutMs: number = this.channel.timeoutMs): JsonObject {
-    if (!reply.message) throw new Error(`${method} failed: the server ${silenceOf(reply, timeoutMs)}.`);
+    if (!reply.message) {
+      // The server's last words on stderr have their own punctuation.
+      throw new Error(`${method} failed: the server ${silenceOf(reply, timeoutMs)}`.replace(/\.?$/, "."));
+    }
     const { result, error } = reply.message;
-    if (error !== undefined) throw rpcErrorOf(error);
+    if (error !== undefined) throw rpcErrorOf(error, reply.status);
     if (!isObject(result)) throw new Error(`${method} failed: the server's result is not an object.`);
     return result;
   }

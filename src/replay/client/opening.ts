@@ -7,7 +7,7 @@ import type { Client } from "./client.ts";
 
 export const modernRevision: string = NEWEST.version;
 /** Newest first. */
-export const legacyRevisions: readonly string[] = VERSIONS.filter((version) => !findRevision(version)?.modern);
+const legacyRevisions: readonly string[] = VERSIONS.filter((version) => !findRevision(version)?.modern);
 /** Some legacy servers never answer a method that they do not know. */
 const probeMs = 2000;
 

@@ -61,7 +61,7 @@ function headOf(
 export class Narrator {
   readonly entries: Entry[] = [];
   readonly clauses: Clauses = new Clauses();
-  /** The revisions that were agreed or declared. */
+  /** The revisions that were agreed or answered in. */
   readonly revisions: Set<Revision> = new Set();
   /** The lines of which a placeholder hides some part. */
   readonly inexact: Set<number> = new Set();
@@ -161,7 +161,8 @@ export class Narrator {
     const declared = declaredRevision(message);
     const agreed = parent?.method === "initialize" ? asLegacy(at(message, "result", "protocolVersion")) : undefined;
     this.#session = agreed ?? this.#session;
-    const stated = declared === modern ? modern : agreed;
+    // A legacy server refuses the modern probe, so only a result shows that revision.
+    const stated = parent?.revision === modern && at(message, "result") !== undefined ? modern : agreed;
     if (stated) this.revisions.add(stated);
     const proposed = at(message, "method") === "initialize" && asLegacy(at(message, "params", "protocolVersion"));
     const own = declared === undefined ? agreed || proposed : (asLegacy(declared) ?? modern);

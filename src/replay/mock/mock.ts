@@ -1,7 +1,9 @@
 // Plays the server's part of a recording for any client, whatever ids it uses and in whatever order it asks.
+
 import type { JsonObject } from "../../protocol/types.ts";
 import { clip } from "../../support/clip.ts";
 import { at, declaredRevision, idKey, isObject, isReply, isRequest, metaKeys, stringAt } from "../message.ts";
+import { differences } from "../play/diff.ts";
 import { parseJson } from "../wire.ts";
 import { type Scene, type Script, sceneKeys, type Utterance } from "./script.ts";
 
@@ -80,7 +82,8 @@ export class MockConversation {
 
   /** A request that was recorded several times gets those answers in turn, and then the last again. */
   #choose(keys: string[]): Scene | undefined {
-    const key = keys.find((candidate) => this.#script.scenes.has(candidate)) ?? "";
+    const fits = (pattern: string): boolean => differences(pattern, keys[0], new Map()).length === 0;
+    const key = keys.find((each) => this.#script.scenes.has(each)) ?? [...this.#script.patterns].find(fits) ?? "";
     const scenes = this.#script.scenes.get(key);
     if (!scenes) return undefined;
     const uses = this.#uses.get(key) ?? 0;

@@ -24,6 +24,8 @@ export interface Script {
   readonly scenes: Map<string, Scene[]>;
   /** What followed the answer to each of the server's questions. */
   readonly sequels: Map<Utterance, Scene>;
+  /** The keys that are patterns, with a gap where a credential was left out. */
+  readonly patterns: Set<string>;
 }
 
 function canonical(value: unknown): string {
@@ -48,14 +50,19 @@ export function sceneKeys(message: unknown, text: string): string[] {
 export function scriptOf(transcript: Transcript): Script {
   const samples = samplesOf(transcript);
   const threads = threadsOf(transcript);
-  const script: Script = { scenes: new Map(), sequels: new Map() };
+  const script: Script = { scenes: new Map(), sequels: new Map(), patterns: new Set() };
   const sceneOf = new Map<Step | undefined, Scene>();
   /** For each request, the scene of the last thing that the client said in its thread. */
   const latestIn = new Map<Step | undefined, Scene>();
   const questions = new Map<unknown, Utterance>();
   let latest: Scene | undefined;
   for (const step of transcript.steps) {
-    const content = contentOf(step, samples);
+    let hasGap = false;
+    const content = contentOf(step, (name) => {
+      if (step.from !== "client" || !name.startsWith("env:")) return samples(name);
+      hasGap = true;
+      return "{{string}}";
+    });
     const request = threads.get(step);
     if (step.from === "client" && content) {
       latest = { message: content.message, says: [] };
@@ -69,6 +76,7 @@ export function scriptOf(transcript: Transcript): Script {
         for (const key of sceneKeys(content.message, content.text)) {
           if (!script.scenes.has(key)) script.scenes.set(key, []);
           script.scenes.get(key)?.push(latest);
+          if (hasGap) script.patterns.add(key);
         }
       }
     } else if (step.from === "server") {

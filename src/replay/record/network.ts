@@ -41,7 +41,7 @@ export function httpProxy({ url, headers, secrets }: Upstream, recorder: () => R
       if (isOpen && exchange) emitter.emit({ kind: "end", from, exchange });
       isOpen = false;
     };
-    secrets.addNamed(Object.entries(request.headers));
+    secrets.noticeAll(request.headers);
     if (exchange) {
       hasBody = body.length > 0;
       emitter.emit({ kind: "request", from: "client", exchange, method, headers: plainHeaders(request.headers) });
@@ -90,7 +90,7 @@ export function socketProxy(
     if (isTaken) return client.close(1013, "The recorder takes one connection.");
     isTaken = true;
     client.pause();
-    upstream.secrets.addNamed(Object.entries(request.headers));
+    upstream.secrets.noticeAll(request.headers);
     const headers = { ...plainHeaders(forwarded(request.headers)), ...upstream.headers };
     const server = await openSocket(upstream.url, headers, upstream.timeoutMs).catch((error: Error) => done(error));
     if (!server) return client.terminate();

@@ -29,7 +29,7 @@ export function createOutput(wanted: string, collision: Collision): { path: stri
     try {
       // Removed and not emptied: another recorder may still be writing to it.
       if (collision === "replace" && statSync(path, { throwIfNoEntry: false })?.isFile()) rmSync(path);
-      const file = openSync(path, "wx");
+      const file = openSync(path, "wx", 0o600);
       return { path, write: appenderTo(file, path) };
     } catch (error) {
       const exists = (error as NodeJS.ErrnoException).code === "EEXIST";

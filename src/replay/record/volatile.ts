@@ -1,6 +1,8 @@
 // Turns live messages into transcript lines: the protocol's volatile values become captures, and credentials go.
+
 import type { JsonObject } from "../../protocol/types.ts";
-import { isSecretName } from "../../support/secret-name.ts";
+import { isSecretName } from "../../support/credentials.ts";
+import { markedNames } from "../../support/marked-names.ts";
 import { arrayAt, at, idKey, isObject, isReply, isRequest, messagesIn, stringAt } from "../message.ts";
 import type { Secrets } from "../secrets.ts";
 import { escapeText, mapStrings } from "../transcript/pattern.ts";
@@ -84,6 +86,8 @@ export class LineMaker {
   readonly #placeholders = new Map<string, string>();
   readonly #counts = new Map<Kind, number>();
   readonly #variableOf = new Map<string, string>();
+  /** For each listed tool, which arguments its schema marks secret. */
+  readonly #marks = new Map<unknown, (name: string) => boolean>();
 
   constructor(secrets: Secrets, isTaken: (placeholder: string) => boolean = () => false) {
     this.#secrets = secrets;
@@ -95,10 +99,8 @@ export class LineMaker {
     const capture: Rewrite = (kind, value) => this.#capture(kind, value, seen);
     const recall: Rewrite = (kind, value) => this.#recall(kind, value);
     const isKept = typeof message === "object" && message !== null && !lossOf(message);
-    if (isKept) mapStrings(message, (value, key) => key && isSecretName(key) && this.#secrets.add(key, value));
-    const body = (
-      isKept ? mapStrings(message, (value, key) => this.#text(value, from, key)) : this.#raw(text, from)
-    ) as Body;
+    const body = this.#withoutSecrets(isKept ? message : text, from) as Body;
+    if (isKept && from === "server") this.#learnMarks(message);
     for (const member of messagesIn(body)) {
       if (from === "server") markServerValues(member, capture, recall);
       else markClientValues(member, recall);
@@ -120,20 +122,38 @@ export class LineMaker {
     return Object.fromEntries(entries);
   }
 
-  /** Text that is not kept as JSON may still have a credential in it by name. */
-  #raw(text: string, from: Side): string {
-    for (const [, name, value] of text.matchAll(/"([\w-]{1,64})"\s*:\s*"([^"]{1,4096})"/g))
-      this.#secrets.addNamed([[name ?? "", value]]);
-    return this.#text(text, from);
+  #learnMarks(message: unknown): void {
+    for (const tool of arrayAt(message, "result", "tools")) {
+      try {
+        this.#marks.set(at(tool, "name"), markedNames(Object(at(tool, "inputSchema"))));
+      } catch {
+        // A broken schema marks nothing, and is recorded all the same.
+      }
+    }
   }
 
-  #text(text: string, from: Side, key?: string): string {
+  #withoutSecrets(message: unknown, from: Side): unknown {
+    const isMarked = at(message, "method") === "tools/call" && this.#marks.get(at(message, "params", "name"));
+    const args = at(message, "params", "arguments");
+    // All are learnt first, as one may be repeated ahead of its name.
+    if (isMarked) mapStrings(args, (text, key) => key && isMarked(key) && this.#secrets.add(key, text));
+    mapStrings(message, (text, key) => this.#secrets.notice(text, key));
+    const body = mapStrings(message, (text, key) => this.#text(text, from, key));
+    if (isMarked && isObject(args)) {
+      const hidden = mapStrings(args, (text, key) => this.#text(text, from, key, isMarked));
+      Object.assign(at(body, "params") as JsonObject, { arguments: hidden });
+    }
+    return body;
+  }
+
+  #text(text: string, from: Side, key?: string, isMarked?: (name: string) => boolean): string {
     const hide = (name: string, secret: string): string => {
       if (from === "client") return this.#placeholders.get(`secret ${idKey(secret)}`) ?? this.#variable(name, secret);
       // One that the server hands out is captured without its value, so that the client can hand it back.
       return this.#variableOf.has(secret) ? "{{string}}" : this.#capture("secret", secret, {});
     };
-    if (key !== undefined && text !== "" && isSecretName(key)) return hide(key.replace(/^mcp-param-/, ""), text);
+    if (key !== undefined && text !== "" && (isSecretName(key) || isMarked?.(key)))
+      return hide(key.replace(/^mcp-param-/, ""), text);
     return this.#secrets.replace(text, hide, escapeText);
   }
 
@@ -153,7 +173,9 @@ export class LineMaker {
   }
 
   #recall(kind: Kind, value: unknown): unknown {
-    return this.#placeholders.get(`${kind} ${idKey(value)}`) ?? value;
+    // A state may hold a credential of the client's, which was hidden in another way when the server sent it.
+    const asSent = idKey(value).replace(/\{\{env:\w+\}\}/g, "{{string}}");
+    return this.#placeholders.get(`${kind} ${asSent}`) ?? value;
   }
 
   #capture(kind: Kind, value: unknown, seen: JsonObject): string {

@@ -60,5 +60,6 @@ export function withoutSecrets(report: Report, secrets: Secrets): Report {
       return key === "message" && this.kind === "message" ? undefined : value;
     }),
   );
+  mapStrings(copy, (text) => secrets.notice(text));
   return mapStrings(copy, (text) => secrets.hide(text)) as Report;
 }

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import http, { type ClientRequest } from "node:http";
 import https from "node:https";
-import { connect } from "node:net";
+import { connect, isIP } from "node:net";
+import tls from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import { finishesWithin } from "../wait.ts";
 import type { HttpHeaders, Side, Target } from "../wire.ts";
@@ -22,15 +23,23 @@ export function publicName(url: URL): string {
 
 /** A refusal on several addresses is an AggregateError, which has a code and no message. */
 export function causeOf(error: unknown): string {
-  const { message, code } = error as NodeJS.ErrnoException;
+  const { message, code = "" } = error as NodeJS.ErrnoException;
+  if (/SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)/.test(code))
+    return `${message}. To trust it, name its authority's certificate file in NODE_EXTRA_CA_CERTS`;
+  if (/wrong version number|packet length too long/.test(message)) return "it does not speak TLS. Try http:// or ws://";
   return message || code || "the connection failed";
 }
 
+/** With TLS it shakes hands too: a certificate that we do not trust is no fault of the server's MCP. */
 export async function requireReachable(url: URL, timeoutMs = 10_000): Promise<void> {
-  const port = Number(url.port || (/^(https|wss):/.test(url.protocol) ? 443 : 80));
-  const socket = connect(port, urlToHttpOptions(url).hostname ?? "");
+  const isSecure = /^(https|wss):/.test(url.protocol);
+  const [host, port] = [urlToHttpOptions(url).hostname ?? "", Number(url.port || (isSecure ? 443 : 80))];
+  const socket = isSecure
+    ? tls.connect({ host, port, servername: isIP(host) ? undefined : host })
+    : connect(port, host);
   try {
-    if (!(await finishesWithin(once(socket, "connect"), timeoutMs))) throw new Error("no connection in time");
+    if (!(await finishesWithin(once(socket, isSecure ? "secureConnect" : "connect"), timeoutMs)))
+      throw new Error("no connection in time");
   } catch (error) {
     throw new Error(`Cannot reach ${publicName(url)}: ${causeOf(error)}.`);
   } finally {

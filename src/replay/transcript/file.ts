@@ -23,6 +23,9 @@ export function readTranscript(path: string): Transcript {
   }
   const content = bytes.toString();
   if (isUtf8(bytes)) return parseTranscript(content, path);
+  // UTF-16 has NULs too, but starts with its mark or a brace.
+  if (bytes.includes(0) && !/^\ufffd{0,2}[\0\s]*\{/.test(content))
+    throw new Error(`${path} is not a transcript, which is text. barewire record makes one.`);
   const line = content.slice(0, content.indexOf("\ufffd")).split("\n").length;
   throw new Error(`${path}:${line}: This is not UTF-8. Save the file as UTF-8.`);
 }

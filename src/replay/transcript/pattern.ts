@@ -55,10 +55,10 @@ export function escapeText(text: string): string {
   return text.includes("{{") ? text.replace(placeholder, "{{!$1$2}}") : text;
 }
 
-/** A copy with each string changed. `key` is the name of the member that holds it. */
+/** A copy with each string changed. `key` is the name of the member that holds it, or its list. */
 export function mapStrings(value: unknown, change: (text: string, key?: string) => unknown, key?: string): unknown {
   if (typeof value === "string") return change(value, key);
-  if (Array.isArray(value)) return value.map((element) => mapStrings(element, change));
+  if (Array.isArray(value)) return value.map((element) => mapStrings(element, change, key));
   if (!isObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, mapStrings(member, change, name)]));
 }
