@@ -1,4 +1,5 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { applyEdits, modify } from "jsonc-parser";
 import { KEY_FILE_VERSION, parseKeyFile, readText } from "../guards/auth/key-file.ts";
 import { type ApiKey, apiKeys, createKey } from "../guards/auth/keys.ts";
@@ -11,11 +12,41 @@ function readClaim(pair: string): [string, string] {
   return [name, value];
 }
 
+async function addKey(file: string, entry: ApiKey): Promise<void> {
+  const empty = `${JSON.stringify({ version: KEY_FILE_VERSION, keys: [] }, null, 2)}\n`;
+  const text = (existsSync(file) && (await readText(file))) || empty;
+  await parseKeyFile(text, file);
+  // An edit rather than a rewrite, so that comments stay.
+  const edits = modify(text, ["keys", -1], entry, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
+  try {
+    replaceFile(file, applyEdits(text, edits));
+  } catch (cause) {
+    throw new Error(`${file} cannot be written (${(cause as NodeJS.ErrnoException).code}).`, { cause });
+  }
+}
+
+/** Two of these commands at once would each write the file without the other's key. */
+async function whileLocked(file: string, work: () => Promise<void>): Promise<void> {
+  const lock = `${file}.lock`;
+  for (let tries = 1; ; tries++) {
+    try {
+      writeFileSync(lock, "", { flag: "wx" });
+      break;
+    } catch (cause) {
+      const { code } = cause as NodeJS.ErrnoException;
+      if (code !== "EEXIST") throw new Error(`${file} cannot be written (${code}).`, { cause });
+      if (tries === 400) throw new Error(`${file} is being changed by another command. If not, delete ${lock}.`);
+      await setTimeout(25);
+    }
+  }
+  await work().finally(() => rmSync(lock));
+}
+
 export default defineCommand({
   usage: "key NAME --keys FILE [options]",
   description:
     "Makes an API key and prints it, once. The file gets only its hash.\n" +
-    "To revoke a key, delete its entry from the file and restart the server.",
+    "To revoke a key, delete its entry from the file. A running server notices within a second.",
   example: "barewire key reports --keys keys.json --scope orders:read",
   flags: {
     keys: { value: "FILE", help: "The key file to add to. It is made if it does not exist" },
@@ -26,6 +57,8 @@ export default defineCommand({
   async run({ flags: { keys: file, scope: scopes = [], claim, expires }, positionals, command }) {
     const [name, extra] = [...positionals, ...command];
     if (name === undefined || extra !== undefined || !file) throw new Error("Give one name, and --keys FILE.");
+    const listed = scopes.find((scope) => /[,\s]/.test(scope));
+    if (listed !== undefined) throw new Error(`--scope takes one scope, not "${listed}". Repeat it for each.`);
     const { key, sha256 } = createKey();
     const entry: ApiKey = { name, sha256, scopes, claims: claim && Object.fromEntries(claim.map(readClaim)), expires };
     try {
@@ -34,18 +67,9 @@ export default defineCommand({
       throw new Error((error as Error).message.replace("Key 1", "The key"));
     }
     if (expires && Date.parse(expires) <= Date.now()) throw new Error(`--expires ${expires} is in the past.`);
-    const empty = `${JSON.stringify({ version: KEY_FILE_VERSION, keys: [] }, null, 2)}\n`;
-    const text = (existsSync(file) && (await readText(file))) || empty;
-    await parseKeyFile(text, file);
-    // An edit rather than a rewrite, so that comments stay.
-    const edits = modify(text, ["keys", -1], entry, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
-    try {
-      replaceFile(file, applyEdits(text, edits));
-    } catch (cause) {
-      throw new Error(`${file} cannot be written (${(cause as NodeJS.ErrnoException).code}).`, { cause });
-    }
+    await whileLocked(file, () => addKey(file, entry));
     console.log(key);
-    console.error(`Added ${name} to ${file}. The key is not stored, so copy it now. A running server needs a restart.`);
+    console.error(`Added ${name} to ${file}. The key is not stored, so copy it now.`);
     return 0;
   },
 });

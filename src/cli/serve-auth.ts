@@ -1,7 +1,7 @@
 // From the serving commands' flags and the environment to an authenticator.
 import { bearerAuth, type Verifier } from "../guards/auth/bearer.ts";
-import { readKeys } from "../guards/auth/key-file.ts";
-import { apiKeys, staticToken } from "../guards/auth/keys.ts";
+import { keyFile } from "../guards/auth/key-file.ts";
+import { staticToken } from "../guards/auth/keys.ts";
 import { oauth } from "../guards/auth/oauth.ts";
 import type { Authenticator } from "../transport/http/gate.ts";
 import type { ServeFlags } from "./serve.ts";
@@ -34,7 +34,7 @@ export async function authFrom(
     if (token.length < 16) console.error("BAREWIRE_TOKEN is short enough to guess. Try: openssl rand -hex 32");
     verifiers.push(staticToken(token));
   }
-  if (flags.keys !== undefined) verifiers.push(apiKeys(await readKeys(flags.keys)));
+  if (flags.keys !== undefined) verifiers.push(await keyFile(flags.keys));
   if (usesOAuth) verifiers.push(oauthFrom(flags));
   return bearerAuth(...verifiers);
 }

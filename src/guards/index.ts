@@ -1,7 +1,7 @@
 export { type AuditLine, type AuditLog, type AuditOptions, audit } from "./audit/audit.ts";
 export type { AuditSink } from "./audit/journal.ts";
 export { bearerAuth, type Verifier } from "./auth/bearer.ts";
-export { readKeys } from "./auth/key-file.ts";
+export { keyFile } from "./auth/key-file.ts";
 export { type ApiKey, apiKeys, createKey, staticToken } from "./auth/keys.ts";
 export { type OAuthOptions, oauth } from "./auth/oauth.ts";
 export { type Breaker, type BreakerOptions, circuitBreaker } from "./breaker.ts";

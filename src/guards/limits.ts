@@ -7,6 +7,7 @@ import { INTERNAL_ERROR, RpcError, ToolError } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/types.ts";
 import { createRateLimit, type RateOptions } from "./rate.ts";
 import { install, requirePositive, retryLater } from "./shared.ts";
+import { holdRequest } from "./workers.ts";
 
 export interface LimitOptions {
   rate?: RateOptions;
@@ -43,6 +44,13 @@ export function limit(server: Server, { rate, maxInFlight, timeoutMs }: LimitOpt
       let since = 0;
       let stopClock: (() => void) | undefined;
       let stopGrace: (() => void) | undefined;
+      let releaseRequest: ((value?: unknown) => void) | undefined;
+      // A dropped handler would never give its place back.
+      holdRequest?.(
+        new Promise((done) => {
+          releaseRequest = done;
+        }),
+      );
 
       function expire(): void {
         const error = timedOut(call, timeoutMs as number);
@@ -65,6 +73,7 @@ export function limit(server: Server, { rate, maxInFlight, timeoutMs }: LimitOpt
       function end(): void {
         ended = true;
         stopGrace?.();
+        releaseRequest?.();
         update();
       }
 

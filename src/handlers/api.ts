@@ -68,8 +68,10 @@ export interface Caller {
   readonly id: string;
   readonly scopes: readonly string[] | "all";
   readonly claims?: Readonly<JsonObject>;
-  /** When the credential expires, in milliseconds since 1970. Subscriptions end then, as do the sockets that `barewire/node` accepted. */
+  /** When the credential expires, in milliseconds since 1970. Its subscriptions and sockets end then. */
   readonly expiresAt?: number;
+  /** Calls back if the credential is withdrawn, which ends them too. Returns the function that stops watching. */
+  onRevoked?(listener: () => void): () => void;
 }
 
 /** One request, as handlers and middleware see it. Its members can be destructured. */

@@ -33,7 +33,7 @@ export interface Method {
 
 /** Everything that one server holds, for all of its peers. */
 export class Engine {
-  readonly options: ServerOptions;
+  options: ServerOptions;
   readonly store: Store;
   readonly methods: Map<string, Method>;
   readonly middleware: Middleware[] = [];
@@ -96,6 +96,14 @@ export class Engine {
 
   fits(json: string): boolean {
     return !exceedsBytes(json, this.maxResultBytes);
+  }
+
+  /** Gives a server that is already made what its replicas share: a secret, or a store that keeps its subscribers. */
+  adopt(shared: Pick<ServerOptions, "secret" | "store">): void {
+    this.options = { ...this.options, ...shared };
+    this.#sign = this.options.sign;
+    // Authors and extensions hold `server.store` itself, so it stays the same object.
+    Object.assign(this.store, shared.store);
   }
 
   sign(text: string): MaybePromise<string> {

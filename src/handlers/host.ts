@@ -1,4 +1,5 @@
 // The few things that the core takes from its host. A bare JavaScript engine has none of them.
+import type { Caller } from "./api.ts";
 
 type HostName = "AbortController" | "setTimeout" | "crypto" | "TextEncoder" | "btoa";
 
@@ -15,9 +16,15 @@ export function after(delayMs: number, callback: () => void): () => void {
   return () => clearTimeout(timer);
 }
 
-/** Calls back when the caller's credential expires, or when a timer would overflow. Returns the function that cancels. */
-export function atExpiry({ expiresAt }: { expiresAt?: number }, callback: () => void): () => void {
-  return expiresAt ? after(Math.max(0, Math.min(expiresAt - Date.now(), 2 ** 31 - 1)), callback) : () => {};
+/** Calls back when a credential expires or is revoked, or when a timer would overflow. Returns the function that cancels. */
+export function atExpiry(caller: Caller, callback: () => void): () => void {
+  const { expiresAt } = caller;
+  const stopTimer = expiresAt ? after(Math.max(0, Math.min(expiresAt - Date.now(), 2 ** 31 - 1)), callback) : undefined;
+  const stopWatching = caller.onRevoked?.(callback);
+  return () => {
+    stopTimer?.();
+    stopWatching?.();
+  };
 }
 
 /** Tells things apart. It is no secret. */

@@ -1,5 +1,5 @@
 // The HTTP endpoint as a function from Request to Response: for Workers, Deno, Bun and Hono.
-import type { Server } from "../handlers/api.ts";
+import type { Caller, Server } from "../handlers/api.ts";
 import { Endpoint, type HttpOptions } from "./http/endpoint.ts";
 import { type Exchange, type Headers, type ResponseBody, reject } from "./http/exchange.ts";
 
@@ -87,12 +87,21 @@ class FetchExchange implements Exchange {
   }
 }
 
-export function createFetchHandler(server: Server, options: HttpOptions = {}): (request: Request) => Promise<Response> {
+export interface FetchHandler {
+  (request: Request): Promise<Response>;
+  /** For a WebSocket's upgrade request: checks its host, origin and token. Gives its caller, or the refusal to return. */
+  admit(request: Request): Promise<Caller | Response>;
+}
+
+export function createFetchHandler(server: Server, options: HttpOptions = {}): FetchHandler {
   const endpoint = new Endpoint(server, options);
   const { engine } = endpoint;
   engine.spread = true;
   engine.requireSecretIfAsking(
     [engine.tools, engine.prompts, engine.resources].some((each) => each.any("ask") || each.any("confirm")),
   );
-  return (request) => new Promise((resolve) => endpoint.handle(new FetchExchange(request, resolve)));
+  const handle: FetchHandler = (request) =>
+    new Promise((resolve) => endpoint.handle(new FetchExchange(request, resolve)));
+  handle.admit = (request) => new Promise((resolve) => endpoint.gate(new FetchExchange(request, resolve), resolve));
+  return handle;
 }

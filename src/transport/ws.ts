@@ -1,5 +1,7 @@
 // MCP over a WebSocket: one message in each text frame.
+
 import type { Caller, Server } from "../handlers/api.ts";
+import { atExpiry } from "../handlers/host.ts";
 import { exceedsBytes } from "../protocol/json.ts";
 import { MAX_MESSAGE_BYTES } from "../protocol/messages.ts";
 import { ANONYMOUS } from "./http/gate.ts";
@@ -51,7 +53,10 @@ export function serveSocket(server: Server, socket: SocketLike, options: SocketO
   let waitingSize = 0;
   let poll: ReturnType<typeof setInterval> | undefined;
 
+  const stopWatching = atExpiry(caller, () => hangUp("The token has expired or was revoked."));
+
   function stop(): void {
+    stopWatching();
     clearInterval(poll);
     waiting = [];
     connection.close();

@@ -1,5 +1,6 @@
 import { closeSync, openSync, writeSync } from "node:fs";
 import { resolve } from "node:path";
+import { fileStart } from "../../support/file-start.ts";
 import type { AuditSink } from "./journal.ts";
 
 /** Opens the file for each batch, so that one which was rotated or deleted is simply made again. */
@@ -20,6 +21,9 @@ export function fileSink(file: string): AuditSink {
   }
 
   try {
+    // A line added to a database or a config would ruin it. What stdout or stderr was sent to is a log of some kind.
+    if (!/^\/(dev|proc)\//.test(path) && !/^\s*(\{"v":|$)/.test(fileStart(path)))
+      throw new Error("it holds something else. Name a new file, or an earlier audit log.");
     append(Buffer.alloc(0));
   } catch (cause) {
     throw new Error(`Cannot write the audit log ${file}: ${(cause as Error).message}`, { cause });

@@ -1,7 +1,9 @@
 // Gets lines to a sink: in order, in batches, and without losing one when the sink fails.
+
 import { after } from "../../handlers/host.ts";
 import { attempt } from "../../handlers/maybe.ts";
 import type { MaybePromise } from "../../protocol/types.ts";
+import { holdRequest } from "../workers.ts";
 
 /** Takes JSON texts without their newlines. If it throws or rejects, it is given the same ones again. */
 export type AuditSink = (lines: string[]) => MaybePromise<unknown>;
@@ -10,9 +12,8 @@ export const RETRY_MS = 1000;
 const SINK_TIMEOUT_MS = 5000;
 const MAX_HELD = 16 * 2 ** 20;
 
-/** The lines that go to the sink together. */
+/** How it went for the lines that go to the sink together. */
 class Batch {
-  readonly lines: string[] = [];
   settle!: (written: boolean) => void;
   readonly written: Promise<boolean> = new Promise((resolve) => {
     this.settle = resolve;
@@ -23,15 +24,17 @@ export class Journal {
   readonly #sink: AuditSink;
   readonly #report: (error: unknown) => void;
   readonly #describeGap: (count: number) => string;
-  #next = new Batch();
+  #waiting: string[] = [];
+  /** Made by the first request to wait for it: in a Worker, a promise dies with the request that made it. */
+  #next: Batch | undefined;
   #writing: Batch | undefined;
   #scheduled = false;
   #closing = false;
-  /** Lines that the sink refused. */
-  #failed: string[] = [];
   #held = 0;
   #dropped = 0;
   #failing = false;
+  #retryAt = 0;
+  #stopRetry: (() => void) | undefined;
 
   constructor(sink: AuditSink, report: (error: unknown) => void, describeGap: (count: number) => string) {
     this.#sink = sink;
@@ -45,10 +48,12 @@ export class Journal {
 
   /** Resolves with whether the line was written. One that was not is kept, and tried again. */
   add(line: string): Promise<boolean> {
-    const { lines, written } = this.#next;
-    lines.push(line);
+    this.#waiting.push(line);
     this.#held += line.length;
     if (this.#failing) return Promise.resolve(false);
+    this.#next ??= new Batch();
+    const { written } = this.#next;
+    holdRequest?.(written);
     // The process may exit before another turn of the event loop.
     if (this.#closing) this.#write();
     else if (!this.#scheduled) {
@@ -65,6 +70,8 @@ export class Journal {
   addRefusal(line: string): void {
     if (this.#held < MAX_HELD) this.add(line);
     else this.#dropped++;
+    // In a Worker, the timer for the next try has gone with the request that set it.
+    if (this.#failing && Date.now() >= this.#retryAt) this.#write();
   }
 
   async close(): Promise<void> {
@@ -77,10 +84,13 @@ export class Journal {
 
   #write(): void {
     if (this.#writing || this.#held + this.#dropped === 0) return;
-    const batch = this.#next;
-    this.#next = new Batch();
+    this.#stopRetry?.();
+    const batch = this.#next ?? new Batch();
+    this.#next = undefined;
     this.#writing = batch;
-    const lines = this.#failed.concat(batch.lines);
+    holdRequest?.(batch.written);
+    const lines = this.#waiting;
+    this.#waiting = [];
     let size = this.#held;
     if (this.#dropped) {
       const gap = this.#describeGap(this.#dropped);
@@ -94,7 +104,7 @@ export class Journal {
     const end = (unwritten: string[]): void => {
       stopTimer();
       this.#writing = undefined;
-      this.#failed = unwritten;
+      this.#waiting = unwritten.concat(this.#waiting);
     };
     attempt(
       () => this.#sink(lines),
@@ -108,7 +118,8 @@ export class Journal {
       (error) => {
         end(lines);
         this.#fail(batch, error);
-        after(RETRY_MS, () => this.#write());
+        this.#retryAt = Date.now() + RETRY_MS;
+        this.#stopRetry = after(RETRY_MS, () => this.#write());
       },
     );
   }
@@ -117,10 +128,7 @@ export class Journal {
     if (!this.#failing) this.#report(new Error("The audit log cannot be written, so calls are refused.", { cause }));
     this.#failing = true;
     batch.settle(false);
-    this.#next.settle(false);
-    // Whoever adds a line after the sink is back needs a promise that is not settled yet.
-    const { lines } = this.#next;
-    this.#next = new Batch();
-    for (const line of lines) this.#next.lines.push(line);
+    this.#next?.settle(false);
+    this.#next = undefined;
   }
 }

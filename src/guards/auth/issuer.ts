@@ -1,5 +1,8 @@
 // Finds an authorization server's signing keys.
+
 import type { JWTVerifyGetKey } from "jose";
+import { isLoopbackName } from "../../support/loopback.ts";
+import { holdRequest } from "../workers.ts";
 
 const FETCH_TIMEOUT_MS = 5000;
 /** A token signed by an unknown key makes us fetch the keys again, but no more often than this. */
@@ -8,7 +11,7 @@ const COOLDOWN_MS = 1000;
 /** Keys that were fetched in the clear could be anybody's. */
 export function secureUrl(what: string, text: unknown): URL {
   const url = typeof text === "string" && URL.canParse(text) ? new URL(text) : undefined;
-  const isLocal = url?.protocol === "http:" && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
+  const isLocal = url?.protocol === "http:" && isLoopbackName(url.hostname);
   if (url && (url.protocol === "https:" || isLocal) && !url.href.includes("#")) return url;
   throw new TypeError(`The ${what} must be an https URL without a fragment (or http on this machine), not "${text}".`);
 }
@@ -52,6 +55,7 @@ export function issuerKeys(issuer: string, keysUrl: URL | undefined): () => Prom
 
   return () => {
     if (!keys || Date.now() >= retryAt) keys = load();
+    holdRequest?.(keys);
     return keys;
   };
 }

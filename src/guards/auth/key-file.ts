@@ -1,8 +1,12 @@
 import { readFile } from "node:fs/promises";
 import type { ParseError } from "jsonc-parser";
-import { type ApiKey, apiKeys } from "./keys.ts";
+import type { Caller } from "../../handlers/api.ts";
+import { retryLater } from "../shared.ts";
+import type { Verifier } from "./bearer.ts";
+import { apiKeys, KEY_PREFIX, type KeyVerifier } from "./keys.ts";
 
 export const KEY_FILE_VERSION = 1;
+const REREAD_MS = 1000;
 
 /** The text of a small file, whichever editor or shell saved it. */
 export async function readText(file: string): Promise<string> {
@@ -15,7 +19,7 @@ export async function readText(file: string): Promise<string> {
   }
 }
 
-export async function parseKeyFile(text: string, file: string): Promise<ApiKey[]> {
+export async function parseKeyFile(text: string, file: string): Promise<KeyVerifier> {
   const { parse, printParseErrorCode } = await import("jsonc-parser");
   const errors: ParseError[] = [];
   const content = parse(text, errors, { allowTrailingComma: true });
@@ -29,14 +33,61 @@ export async function parseKeyFile(text: string, file: string): Promise<ApiKey[]
     );
   }
   try {
-    apiKeys(content.keys);
+    return apiKeys(content.keys);
   } catch (cause) {
     throw new Error(`${file}: ${(cause as Error).message}`, { cause });
   }
-  return content.keys;
 }
 
-/** The keys in a file that `barewire key` wrote. */
-export async function readKeys(file: string): Promise<ApiKey[]> {
-  return parseKeyFile(await readText(file), file);
+/** The keys in a file that `barewire key` wrote. The file is followed, so a key is added or revoked with no restart. */
+export async function keyFile(file: string): Promise<Verifier> {
+  let text = await readText(file);
+  /** Absent while the file is broken: the edit that broke it may have been a revocation. */
+  let keys: KeyVerifier | undefined = await parseKeyFile(text, file);
+  let reading: Promise<void> | undefined;
+  /** One for each open stream or socket. It ends that if its key is no longer as it was. */
+  const watchers = new Set<() => void>();
+
+  async function read(): Promise<void> {
+    try {
+      const latest = await readText(file);
+      if (keys && latest === text) return;
+      keys = await parseKeyFile(latest, file);
+      text = latest;
+    } catch (error) {
+      if (keys) console.error(`${(error as Error).message} No key is accepted until it is mended.`);
+      keys = undefined;
+    } finally {
+      reading = undefined;
+    }
+    for (const watcher of watchers) watcher();
+  }
+  const reread = (): Promise<void> => (reading ??= read());
+  setInterval(reread, REREAD_MS).unref?.();
+
+  function callerOf(token: string): Caller | undefined {
+    const caller = keys?.(token);
+    if (!caller) return undefined;
+    const onRevoked = (listener: () => void): (() => void) => {
+      const watcher = (): void => {
+        if (JSON.stringify(keys?.(token)) !== JSON.stringify(caller) && watchers.delete(watcher)) listener();
+      };
+      watchers.add(watcher);
+      // The key may have gone while the request was being read.
+      queueMicrotask(watcher);
+      return () => void watchers.delete(watcher);
+    };
+    return { ...caller, onRevoked };
+  }
+
+  /** A key that was made a moment ago works at once. */
+  async function lookAgain(token: string): Promise<Caller | undefined> {
+    await reading;
+    await reread();
+    if (!keys) throw retryLater(503, "The server cannot read its key file.");
+    return callerOf(token);
+  }
+
+  const verify: Verifier = (token) => callerOf(token) ?? (token.startsWith(KEY_PREFIX) ? lookAgain(token) : undefined);
+  return Object.assign(verify, { idPrefix: keys.idPrefix });
 }

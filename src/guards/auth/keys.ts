@@ -17,17 +17,21 @@ export interface ApiKey {
   expires?: string;
 }
 
+/** One that answers at once. */
+export type KeyVerifier = ((token: string) => Caller | undefined) & Pick<Verifier, "idPrefix">;
+
+export const KEY_PREFIX = "bw_";
 const KEY_FIELDS = ["name", "sha256", "scopes", "claims", "expires"];
 const INDEX_LENGTH = 8;
 
 /** A key has 256 random bits, so a slow hash would add nothing. */
 export function createKey(): { key: string; sha256: string } {
-  const key = `bw_${randomBytes(32).toString("base64url")}`;
+  const key = KEY_PREFIX + randomBytes(32).toString("base64url");
   return { key, sha256: hash("sha256", key) };
 }
 
 /** The start of a digest finds its candidates, which tells nothing of any key. The whole is compared in constant time. */
-function byDigest(idPrefix: string, known: { sha256: string; caller: Caller }[]): Verifier {
+function byDigest(idPrefix: string, known: { sha256: string; caller: Caller }[]): KeyVerifier {
   const index = new Map<string, { digest: Buffer; caller: Caller }[]>();
   for (const { sha256, caller } of known) {
     const start = sha256.slice(0, INDEX_LENGTH);
@@ -65,7 +69,7 @@ function faultIn(key: ApiKey): string | undefined {
 }
 
 /** Named keys, each with scopes of its own. Only their hashes are held. */
-export function apiKeys(keys: readonly ApiKey[]): Verifier {
+export function apiKeys(keys: readonly ApiKey[]): KeyVerifier {
   const seen = new Set<string>();
   const known = keys.map((key, position) => {
     const fault = faultIn(key) ?? (seen.has(key.sha256.toLowerCase()) && "An earlier key has the same sha256.");

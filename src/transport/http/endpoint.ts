@@ -12,7 +12,7 @@ import { type Exchange, readJsonBody, reject } from "./exchange.ts";
 import { createGate, type Gate, type GateOptions, rejectUnavailable } from "./gate.ts";
 import { checkModernHeaders, headerMismatch } from "./modern-headers.ts";
 import { PostChannel } from "./post-channel.ts";
-import { HttpSession, sessionNeeded } from "./session.ts";
+import { sessionNeeded } from "./session.ts";
 import { rejectMethod, Sessions } from "./sessions.ts";
 
 export interface HttpOptions extends GateOptions {
@@ -72,7 +72,7 @@ export class Endpoint {
       // In a handshake, the body decides.
       const revision =
         isHandshake && !describesItself(request) ? NEWEST_LEGACY : findRevision(header ?? VERSION_WITHOUT_HEADER);
-      const session = new HttpSession(this.engine.store, exchange, caller, revision ?? NEWEST);
+      const session = this.sessions.sessionOf(exchange, caller, revision ?? NEWEST);
       const channel = new PostChannel(this, exchange, caller, session);
       const proceed = (error?: RpcError): void => {
         if (error) refuse(this.engine, channel, message, error);
@@ -126,7 +126,7 @@ export class Endpoint {
   #sessionRequest(exchange: Exchange, caller: Caller): void {
     const header = exchange.header("mcp-protocol-version");
     const revision = findRevision(header ?? VERSION_WITHOUT_HEADER);
-    const session = new HttpSession(this.engine.store, exchange, caller, revision ?? NEWEST);
+    const session = this.sessions.sessionOf(exchange, caller, revision ?? NEWEST);
     const turnAway = (error: RpcError): void => reject(exchange, error.status as number, error.message, error.code);
     if (!revision) return exchange.respond(400, errorText(undefined, unsupportedVersion(header as string), NEWEST));
     // The modern era has neither GET nor DELETE.

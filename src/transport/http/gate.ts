@@ -89,6 +89,11 @@ function rejectWith(exchange: Exchange, { status = 400, message, code }: RpcErro
   reject(exchange, status, message, code);
 }
 
+export function rejectBusy(exchange: Exchange, status: 429 | 503, message: string): void {
+  exchange.setHeader("retry-after", "1");
+  reject(exchange, status, message);
+}
+
 function unavailable(engine: Engine, error: unknown): RpcError {
   return isRpcError(error) ? error : new RpcError(INTERNAL_ERROR, engine.report(error), undefined, 503);
 }

@@ -1,10 +1,12 @@
 // 2024-11-05 basic/transports: HTTP+SSE, deprecated. A GET carries everything the server says; POSTs carry the rest.
+
 import type { Caller, Connection, Server } from "../../handlers/api.ts";
 import { atExpiry } from "../../handlers/host.ts";
 import { INVALID_REQUEST, RpcError } from "../../protocol/errors.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { EventWriter, eventText } from "./event-writer.ts";
 import { type Exchange, readJsonBody, reject } from "./exchange.ts";
+import { rejectBusy } from "./gate.ts";
 
 interface Peer {
   caller: Caller;
@@ -39,8 +41,12 @@ export class OldSseEndpoint {
     await Promise.all([...this.#peers].map(([id, { connection }]) => connection.drain().then(() => this.#close(id))));
   }
 
+  close(): void {
+    for (const id of this.#peers.keys()) this.#close(id);
+  }
+
   #open(exchange: Exchange, caller: Caller): void {
-    if (this.#endpoint.sessions.inFlight.draining) return reject(exchange, 503, "The server is shutting down.");
+    if (this.#endpoint.sessions.inFlight.draining) return rejectBusy(exchange, 503, "The server is shutting down.");
     const id = crypto.randomUUID();
     const writer = new EventWriter(exchange, () => this.#close(id));
     const congested = (): boolean => writer.congested();
@@ -58,7 +64,7 @@ export class OldSseEndpoint {
       this.#endpoint.engine.onRefusal?.(error, caller);
       return reject(exchange, 404, error.message);
     }
-    if (peer.writer.congested()) return reject(exchange, 429, "Read the event stream before sending more.");
+    if (peer.writer.congested()) return rejectBusy(exchange, 429, "Read the event stream before sending more.");
     const limit = this.#endpoint.maxMessageBytes;
     readJsonBody(exchange, limit, (text) => {
       if (text === undefined) return reject(exchange, 413, `The message is over the limit of ${limit} bytes.`);

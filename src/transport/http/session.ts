@@ -17,6 +17,7 @@ export function sessionNeeded(): RpcError {
 /** The session of one HTTP request. Without an id it is nobody's, and can keep nothing. */
 export class HttpSession implements Session {
   readonly #store: Store;
+  readonly #isKnownEnded: (key: string) => boolean;
   readonly #exchange: Exchange;
   readonly #caller: Caller;
   #id = "";
@@ -24,8 +25,15 @@ export class HttpSession implements Session {
   key: string | undefined;
   logLevel: LogLevel | undefined;
 
-  constructor(store: Store, exchange: Exchange, caller: Caller, revision: Revision) {
+  constructor(
+    store: Store,
+    isKnownEnded: (key: string) => boolean,
+    exchange: Exchange,
+    caller: Caller,
+    revision: Revision,
+  ) {
     this.#store = store;
+    this.#isKnownEnded = isKnownEnded;
     this.#exchange = exchange;
     this.#caller = caller;
     this.revision = revision;
@@ -43,6 +51,7 @@ export class HttpSession implements Session {
     this.revision = revision;
     // The id has no space in it, so no caller's key can be mistaken for another's.
     this.key = `${id} ${this.#caller.id}`;
+    if (this.#isKnownEnded(this.key)) return over();
     attempt(
       () => this.#store.get(`session:${this.key}`),
       (state) => {

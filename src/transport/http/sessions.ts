@@ -4,11 +4,15 @@ import type { Engine } from "../../handlers/engine.ts";
 import { atExpiry, uniqueId } from "../../handlers/host.ts";
 import { InFlight } from "../../handlers/in-flight.ts";
 import { andThen } from "../../handlers/maybe.ts";
+import { createMemoryStore } from "../../handlers/memory-store.ts";
 import { canNotify, listenAsSession } from "../../handlers/subscriptions.ts";
 import { parseMessage } from "../../protocol/messages.ts";
+import type { Revision } from "../../protocol/revisions.ts";
 import type { MaybePromise } from "../../protocol/types.ts";
 import { type Exchange, reject } from "./exchange.ts";
-import type { HttpSession } from "./session.ts";
+import { rejectBusy } from "./gate.ts";
+import { HttpSession } from "./session.ts";
+import { SESSION_LIFE_MS } from "./session-id.ts";
 import { lastEventOf, rejectExpired, Stream, Streams } from "./streams.ts";
 
 const STORE_CHANNEL = "sessions";
@@ -22,6 +26,9 @@ export class Sessions {
   readonly #engine: Engine;
   /** Each session's stream for what belongs to no call. */
   readonly #listening = new Map<string, Stream>();
+  /** The ends that this replica has heard of, which still hold while a shared store is down. */
+  readonly #ended = createMemoryStore();
+  readonly #hasEnded = (key: string): boolean => this.#ended.get(key) !== undefined;
   readonly #replica = uniqueId();
   readonly #unsubscribe: () => void;
 
@@ -29,6 +36,10 @@ export class Sessions {
     this.#engine = engine;
     this.streams = new Streams(resumeMs);
     this.#unsubscribe = engine.store.subscribe(STORE_CHANNEL, (json) => this.#hear(JSON.parse(json)));
+  }
+
+  sessionOf(exchange: Exchange, caller: Caller, revision: Revision): HttpSession {
+    return new HttpSession(this.#engine.store, this.#hasEnded, exchange, caller, revision);
   }
 
   /** Passes on an answer or a cancellation that nothing here waits for. */
@@ -48,7 +59,7 @@ export class Sessions {
     if (known?.sessionKey === key) return known.attach(exchange, lastSeen);
     if (isOfCall) return rejectExpired(exchange);
     if (!canNotify(this.#engine)) return rejectMethod(exchange, "POST, DELETE");
-    if (this.inFlight.draining) return reject(exchange, 503, "The server is shutting down.");
+    if (this.inFlight.draining) return rejectBusy(exchange, 503, "The server is shutting down.");
 
     // basic/transports: a message goes on one stream only, so a session's newest stream replaces the one before.
     this.#listening.get(key)?.drop();
@@ -85,6 +96,7 @@ export class Sessions {
     // Our own news may come back late, when the session has a newer stream still.
     if (ended || (listeningIn && listeningIn !== this.#replica)) this.#listening.get(key)?.drop();
     if (ended) this.inFlight.cancelSession(key);
+    if (ended && this.#engine.options.store) this.#ended.set(key, "", SESSION_LIFE_MS);
     if (message === undefined) return;
     const parsed = parseMessage(message);
     for (const each of parsed.kind === "batch" ? parsed.messages : [parsed]) this.inFlight.deliver(key, each);

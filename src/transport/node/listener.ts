@@ -60,6 +60,8 @@ export function listenerFor(server: Server, options: ListenerOptions, boundToLoo
     close(): void {
       endpoint.sessions.close();
       relay.close();
+      oldSse.close();
+      upgrades?.then((loaded) => loaded.close());
     },
   });
 }

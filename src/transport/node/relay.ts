@@ -6,7 +6,7 @@ import { NEWEST_LEGACY } from "../../protocol/revisions.ts";
 import type { Endpoint } from "../http/endpoint.ts";
 import { type Exchange, type Headers, type ResponseBody, reject } from "../http/exchange.ts";
 import { rejectUnavailable } from "../http/gate.ts";
-import { HttpSession, sessionNeeded } from "../http/session.ts";
+import { sessionNeeded } from "../http/session.ts";
 import { lastEventOf, rejectExpired } from "../http/streams.ts";
 import { MAX_BACKLOG } from "../limits.ts";
 
@@ -41,13 +41,13 @@ export class StreamRelay {
   /** Says whether the request was for the stream of a call that this process does not have. */
   takes(exchange: Exchange): boolean {
     if (exchange.method !== "GET") return false;
-    const { sessions, engine, gate } = this.#endpoint;
+    const { sessions, gate } = this.#endpoint;
     const { streamId, lastSeen, isOfCall } = lastEventOf(exchange);
     if (!isOfCall || sessions.streams.byId.has(streamId) || !this.#endpoint.serves(exchange)) {
       return false;
     }
     gate(exchange, (caller) => {
-      const session = new HttpSession(engine.store, exchange, caller, NEWEST_LEGACY);
+      const session = sessions.sessionOf(exchange, caller, NEWEST_LEGACY);
       session.resume((error) => {
         if (!error && session.key) {
           return this.#fetch(exchange, { sessionKey: session.key, streamId, lastSeen });

@@ -3,13 +3,11 @@ import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
 import type { Server } from "../../handlers/api.ts";
-import { atExpiry } from "../../handlers/host.ts";
 import type { Endpoint } from "../http/endpoint.ts";
 import { reject } from "../http/exchange.ts";
+import { rejectBusy } from "../http/gate.ts";
 import { type SocketConnection, serveSocket } from "../ws.ts";
 import { NodeExchange } from "./exchange.ts";
-
-const POLICY_VIOLATION = 1008;
 
 /** Turns HTTP upgrade requests into WebSockets, behind the endpoint's own gate. */
 export class Upgrades {
@@ -40,7 +38,7 @@ export class Upgrades {
     const exchange = new NodeExchange(request, response, isLocal);
     this.#endpoint.gate(exchange, (caller) => {
       if (!this.#endpoint.serves(exchange)) return reject(exchange, 404, "There is no WebSocket at this path.");
-      if (this.#endpoint.sessions.inFlight.draining) return reject(exchange, 503, "The server is shutting down.");
+      if (this.#endpoint.sessions.inFlight.draining) return rejectBusy(exchange, 503, "The server is shutting down.");
       response.detachSocket(socket as Socket);
       this.#sockets.handleUpgrade(request, socket, head, (webSocket) => {
         const { maxMessageBytes } = this.#endpoint;
@@ -52,18 +50,16 @@ export class Upgrades {
         };
         this.#peers.set(webSocket, serveSocket(this.#server, webSocket, { caller, maxMessageBytes, beforeSend }));
         this.#dropWhenDead(webSocket);
-        const stopTimer = atExpiry(caller, () => {
-          // A peer can put off the closing handshake, and would be served meanwhile.
-          webSocket.removeAllListeners("message");
-          webSocket.close(POLICY_VIOLATION, "The token has expired.");
-        });
-        webSocket.on("close", stopTimer);
       });
     });
   }
 
   async drain(): Promise<void> {
     await Promise.all([...this.#peers.values()].map((peer) => peer.close()));
+  }
+
+  close(): void {
+    for (const webSocket of this.#peers.keys()) webSocket.terminate();
   }
 
   #dropWhenDead(webSocket: WebSocket): void {
