@@ -1,21 +1,13 @@
-import { replay } from "barewire/testing";
 import { describe, expect, test } from "vitest";
 import { REVISIONS } from "../../src/protocol/revisions.ts";
 import { Judge } from "../../src/replay/rules/judge.ts";
 import { transcriptEvents } from "../../src/replay/transcript/events.ts";
-import { appliesTo, fixtures, withServer } from "./corpus.ts";
+import { fixtures } from "./corpus.ts";
+import { isStdioSample, testFixtures } from "./suite.ts";
 
-describe.concurrent.each(["memory", "stdio", "http", "ws"])("over %s", (transport) => {
-  test.each(fixtures.filter((fixture) => appliesTo(fixture, transport)))("$name", async ({ path, header, steps }) => {
-    const { outcomes } = await withServer(transport, (server) => replay(path, server, { timeoutMs: 30_000 }));
-    // Our own server leaves nothing to advise on.
-    expect(outcomes.filter(({ status }) => status === "failed")).toEqual([]);
-    if (transport !== (header.transport ?? "stdio")) return;
-    const passed = new Set(outcomes.filter(({ status }) => status === "passed").map(({ id }) => id));
-    const claimed = steps.flatMap(({ line }) => line.rules ?? []);
-    expect(claimed.filter((rule) => !passed.has(rule))).toEqual([]);
-  });
-});
+describe.concurrent.each(["memory", "http", "ws"])("over %s", (transport) => testFixtures(transport));
+// Each needs a process, so the rest are in stdio.full.test.ts.
+describe.concurrent("over stdio", () => testFixtures("stdio", isStdioSample));
 
 test.each(REVISIONS)("the fixtures of $version use each of its methods and error codes", ({ version, has, modern }) => {
   const bodies = fixtures

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
-import { linesOf } from "../replay/support.ts";
+import { linesOf } from "../support/files.ts";
 import { root } from "../support/paths.ts";
 import { asShown, asTyped, sessions, tutorial } from "./tutorial.ts";
 

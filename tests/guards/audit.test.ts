@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmdirSync, statSync } from "node:fs";
+import { mkdirSync, renameSync, rmdirSync, statSync, writeFileSync } from "node:fs";
 import { ToolError } from "barewire";
 import { audit, bearerAuth, createKey, limit, staticToken } from "barewire/guards";
 import { jsonSchema } from "barewire/json-schema";
@@ -6,9 +6,10 @@ import { enableTasks } from "barewire/tasks";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { linesOf, scratch } from "../support/files.ts";
 import { endpointOf } from "../support/http.ts";
 import { cancellation, deferred, MODERN, peerOf, testServer, textOf, turn } from "../support/peer.ts";
-import { auditOf, bearer, CAPABILITIES, linesIn, scratch, VERSIONS } from "./support.ts";
+import { auditOf, bearer, CAPABILITIES, VERSIONS } from "./support.ts";
 
 afterEach(() => vi.useRealTimers());
 const TRACE_ID = "4bf92f3577b34da6a3ce929d0e0e4736";
@@ -23,7 +24,7 @@ test.each(VERSIONS)("a line of version 1 is on disk before the reply leaves (%s)
     return "the result";
   });
   await peerOf(server, version).call("find", { city: "Oslo" }, { _meta: { traceparent } });
-  expect(linesIn(file).at(-1)).toEqual({
+  expect(linesOf(file).at(-1)).toEqual({
     v: 1,
     time: expect.stringMatching(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/),
     caller: "local",
@@ -181,8 +182,8 @@ test("while the file cannot be written no call runs, and afterwards nothing is m
   rmdirSync(file);
   vi.advanceTimersByTime(1000);
   expect(textOf(await peer.call("count"))).toBe("run 3");
-  expect(linesIn(`${file}.1`)).toHaveLength(1);
-  expect(linesIn(file).map(({ outcome }) => outcome)).toEqual(["ok", "refused", "ok"]);
+  expect(linesOf(`${file}.1`)).toHaveLength(1);
+  expect(linesOf(file).map(({ outcome }) => outcome)).toEqual(["ok", "refused", "ok"]);
 });
 
 test("a sink that hangs counts as failed, and refusals beyond the buffer are counted", async () => {
@@ -221,4 +222,14 @@ test("closing the server waits for the sink", async () => {
 
 test("a file that cannot be written is refused at the start", () => {
   expect(() => audit(testServer(), { file: scratch("no/such/folder") })).toThrow("Cannot write the audit log");
+});
+
+test("a file that holds something else is not taken for the log", () => {
+  const file = scratch("shop.db");
+  for (const content of ["SQLite format 3\0", '{\n  "version": 1', '{"transcript":1}\n']) {
+    writeFileSync(file, content);
+    expect(() => audit(testServer(), { file })).toThrow("it holds something else");
+  }
+  writeFileSync(file, '{"v":1}\n');
+  expect(audit(testServer(), { file }).writable).toBe(true);
 });

@@ -1,14 +1,20 @@
 import { writeFileSync } from "node:fs";
-import { apiKeys, bearerAuth, createKey, oauth, readKeys, staticToken } from "barewire/guards";
+import { apiKeys, bearerAuth, createKey, keyFile, oauth, staticToken } from "barewire/guards";
+import { createFetchHandler } from "barewire/http";
+import { serveSocket } from "barewire/ws";
 import { SignJWT, UnsecuredJWT } from "jose";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { replaceFile } from "../../src/support/replace-file.ts";
 import { CLIENTS, connectOfficial } from "../support/clients.ts";
+import { scratch } from "../support/files.ts";
 import { endpointOf } from "../support/http.ts";
-import { testServer, textOf } from "../support/peer.ts";
+import { MODERN, request, testServer, textOf, until } from "../support/peer.ts";
 import { RESOURCE, startIssuer } from "./issuer.ts";
-import { bearer, scratch } from "./support.ts";
+import { bearer, TRANSPORTS, wireTo } from "./support.ts";
 
 afterEach(() => vi.useRealTimers());
+// A key file is still followed once its test has removed it.
+const log = vi.spyOn(console, "error").mockImplementation(() => {});
 
 function skip(ms) {
   const then = Date.now() + ms;
@@ -60,26 +66,69 @@ test("a key has its name, scopes, claims and expiry, and its hash is no key", as
   for (const token of [lapsed.key, old.sha256, createKey().key]) expect(await whoIs(token)).toBe(401);
 });
 
-const { sha256 } = createKey();
-const keyFile = (...keys) => JSON.stringify({ version: 1, keys }, null, 2);
+const { key, sha256 } = createKey();
+const fileOf = (...keys) => JSON.stringify({ version: 1, keys }, null, 2);
 test.each([
   ['{\n"version": 1\n"keys": []}', ":3: This is not valid JSON"],
   ['{"version": 2, "keys": []}', "A key file looks like"],
-  [keyFile({ name: "a", sha256, expire: "2030-01-01" }), 'Key 1 is not valid. It has an unknown field, "expire"'],
-  [keyFile({ name: "a", sha256, expires: "01/02/2030" }), "must look like 2030-12-31"],
-  [keyFile({ name: "a", sha256, scopes: "read" }), "list of words"],
-  [keyFile({ name: "a", sha256: "bw_plain" }), "64 hexadecimal"],
-  [keyFile({ name: "a", sha256 }, { name: "b", sha256 }), "Key 2 is not valid. An earlier key"],
+  [fileOf({ name: "a", sha256, expire: "2030-01-01" }), 'Key 1 is not valid. It has an unknown field, "expire"'],
+  [fileOf({ name: "a", sha256, expires: "01/02/2030" }), "must look like 2030-12-31"],
+  [fileOf({ name: "a", sha256, scopes: "read" }), "list of words"],
+  [fileOf({ name: "a", sha256: "bw_plain" }), "64 hexadecimal"],
+  [fileOf({ name: "a", sha256 }, { name: "b", sha256 }), "Key 2 is not valid. An earlier key"],
 ])("a faulty key file is refused with its cause (%#)", async (text, cause) => {
   const file = scratch("keys.json");
   writeFileSync(file, text);
-  await expect(readKeys(file)).rejects.toThrow(cause);
+  await expect(keyFile(file)).rejects.toThrow(cause);
 });
 
 test.each(["utf8", "utf16le"])("a key file in %s with a BOM, CRLF and a comment reads the same", async (encoding) => {
   const file = scratch("keys.json");
-  writeFileSync(file, `\ufeff// Ours\n${keyFile({ name: "Zoë Lee", sha256 })}\n\n`.replaceAll("\n", "\r\n"), encoding);
-  expect(await readKeys(file)).toEqual([{ name: "Zoë Lee", sha256 }]);
+  writeFileSync(file, `\ufeff// Ours\n${fileOf({ name: "Zoë Lee", sha256 })}\n\n`.replaceAll("\n", "\r\n"), encoding);
+  expect((await keyFile(file))(key)).toMatchObject({ id: "key:Zoë Lee", scopes: [] });
+});
+
+test("a key file is followed: a key is added, revoked, and refused while the file is broken", async () => {
+  const [file, second] = [scratch("keys.json"), createKey()];
+  const [ann, bob] = [
+    { name: "ann", sha256 },
+    { name: "bob", sha256: second.sha256 },
+  ];
+  writeFileSync(file, fileOf(ann));
+  const { whoIs } = await behind(await keyFile(file), staticToken("correct-horse"));
+  expect(await whoIs(second.key)).toBe(401);
+  replaceFile(file, fileOf(ann, bob));
+  expect(await whoIs(second.key)).toMatchObject({ id: "key:bob" });
+  replaceFile(file, fileOf(bob));
+  await until(async () => (await whoIs(key)) === 401);
+  replaceFile(file, "{");
+  expect([await whoIs(key), await whoIs(second.key)]).toEqual([503, 503]);
+  expect(await whoIs("correct-horse")).toMatchObject({ id: "token:shared" });
+  expect(log.mock.calls.filter(([text]) => text.startsWith(file))).toEqual([
+    [expect.stringContaining("not valid JSON")],
+  ]);
+  replaceFile(file, fileOf(bob));
+  expect(await whoIs(second.key)).toMatchObject({ id: "key:bob" });
+});
+
+test("what a key holds open ends when it is revoked, on every transport", async () => {
+  const file = scratch("keys.json");
+  writeFileSync(file, fileOf({ name: "ann", sha256 }));
+  const auth = bearerAuth(await keyFile(file));
+  const server = testServer({ listChanged: true });
+  const streams = [];
+  for (const transport of TRANSPORTS) {
+    const { send } = await wireTo(server, transport, MODERN, { auth });
+    const stream = await send(key, "subscriptions/listen", { notifications: { toolsListChanged: true } });
+    expect((await stream.next()).method).toContain("acknowledged");
+    streams.push(stream);
+  }
+  replaceFile(file, fileOf());
+  for (const { next } of streams) {
+    const last = await next();
+    expect(last?.method).toBeUndefined();
+    expect(last && (await next())).toBeUndefined();
+  }
 });
 
 test("a verifier of one's own is one function, and its faults let nobody in", async () => {
@@ -220,4 +269,28 @@ test.each(CLIENTS)("%s gets in with a token, and not without", async (kind) => {
   const client = await connectOfficial(kind, { url }, { headers: bearer("correct-horse") });
   expect((await client.callTool({ name: "whoami" })).content[0].text).toBe("token:shared");
   await client.close();
+});
+
+test("a WebSocket that another runtime accepts is admitted by the same gate, and ends with its token", async () => {
+  const server = testServer();
+  let revoke;
+  const onRevoked = (listener) => {
+    revoke = listener;
+    return () => {};
+  };
+  const auth = bearerAuth((token) => (token === "good" ? { id: "ann", scopes: [], onRevoked } : undefined));
+  const { admit } = createFetchHandler(server, { auth });
+  const upgrade = (headers) => admit(new Request("http://localhost/mcp", { headers }));
+  expect((await upgrade(bearer("bad"))).status).toBe(401);
+  expect((await upgrade({ ...bearer("good"), origin: "https://elsewhere.example" })).status).toBe(403);
+  const socket = Object.assign(new EventTarget(), { send: vi.fn(), close: vi.fn() });
+  serveSocket(server, socket, { caller: await upgrade(bearer("good")) });
+  const ping = () => socket.dispatchEvent(new MessageEvent("message", { data: JSON.stringify(request(1, "ping")) }));
+  ping();
+  revoke();
+  ping();
+  expect([socket.send.mock.calls.length, socket.close.mock.calls]).toEqual([
+    1,
+    [[4000, expect.stringContaining("revoked")]],
+  ]);
 });

@@ -1,19 +1,14 @@
-import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { cli } from "../support/paths.ts";
+import { parseKeyFile } from "../../src/guards/auth/key-file.ts";
+import { barewire } from "../replay/support.ts";
+import { linesOf, scratch } from "../support/files.ts";
 import { request, textOf, until } from "../support/peer.ts";
 import { RESOURCE, startIssuer } from "./issuer.ts";
-import { bearer, callTool, linesIn, openSocket, rpc, scratch, serveCommand, TEAM_SERVER } from "./support.ts";
+import { bearer, callTool, openSocket, rpc, serveCommand, TEAM_SERVER } from "./support.ts";
 
 const TOKEN = "a-token-that-is-long-enough";
-const run = (args, env, input = "") =>
-  spawnSync(process.execPath, [cli, ...args], {
-    env: { ...process.env, ...env },
-    input,
-    encoding: "utf8",
-    timeout: 50_000,
-  });
+const run = (args, env?, input?) => barewire(args, { env, input });
 
 test.each([
   [["--http", "--host", "0.0.0.0"], {}, "BAREWIRE_TOKEN, --keys or --oauth-issuer"],
@@ -23,17 +18,17 @@ test.each([
   [["--http", "--oauth-scope", "read"], {}, "needs both --oauth-issuer"],
   [["--keys", "keys.json"], {}, "--keys is for HTTP"],
   [["--rate-limit", "lots"], {}, "whole number or off"],
-])("run %j with %j is refused, with the fix", (flags, env, fix) => {
-  const { status, stderr } = run(["run", TEAM_SERVER, ...flags], env);
+])("run %j with %j is refused, with the fix", async (flags, env, fix) => {
+  const { status, stderr } = await run(["run", TEAM_SERVER, ...flags], env);
   expect([status, stderr]).toEqual([2, expect.stringContaining(fix)]);
 });
 
 test("keys, scopes and a bound claim keep a database's tenants apart, and all of it is audited", async () => {
   const [keys, config, audit] = ["keys.json", "shop.yaml", "audit.jsonl"].map(scratch);
-  const makeKey = (...args) => run(["key", ...args, "--keys", keys]).stdout.trim();
-  const ann = makeKey("ann", "--scope", "orders", "--claim", "status=paid");
+  const makeKey = async (...args) => (await run(["key", ...args, "--keys", keys])).stdout.trim();
+  const ann = await makeKey("ann", "--scope", "orders", "--claim", "status=paid");
   writeFileSync(keys, `// Ours\n${readFileSync(keys)}`);
-  const bob = makeKey("bob", "--scope", "orders", "--scope", "sql", "--claim", "status=refunded");
+  const bob = await makeKey("bob", "--scope", "orders", "--scope", "sql", "--claim", "status=refunded");
   expect(readFileSync(keys, "utf8")).toContain("// Ours");
   writeFileSync(
     config,
@@ -57,7 +52,7 @@ tools:
   expect((await callTool(url, bob, "run_query", { sql: "SELECT 1" })).result.isError).toBeUndefined();
   expect((await callTool(url, undefined, "mine")).status).toBe(401);
   expect(await stop()).toBe(0);
-  expect(linesIn(audit).map(({ caller, outcome }) => `${caller} ${outcome}`)).toEqual([
+  expect(linesOf(audit).map(({ caller, outcome }) => `${caller} ${outcome}`)).toEqual([
     "key:ann ok",
     "key:bob ok",
     "key:ann error",
@@ -67,6 +62,16 @@ tools:
     "null refused",
   ]);
   for (const key of [ann, bob]) expect(readFileSync(keys) + readFileSync(audit) + stderr()).not.toContain(key);
+});
+
+test("keys that are made at the same time are all kept, and a list is not taken for one scope", async () => {
+  const file = scratch("keys.json");
+  const [listed, ...made] = await Promise.all(
+    ["a,b", "a", "b", "c"].map((scope) => run(["key", scope, "--scope", scope, "--keys", file])),
+  );
+  expect([listed.status, listed.stderr]).toEqual([2, expect.stringContaining("Repeat it")]);
+  const verify = await parseKeyFile(readFileSync(file, "utf8"), file);
+  expect(made.map(({ stdout }) => verify(stdout.trim()).id)).toEqual(["key:a", "key:b", "key:c"]);
 });
 
 test("a token from a file and OAuth work side by side, with a rate limit that nobody asked for", async () => {
@@ -104,7 +109,7 @@ test("SIGTERM cancels what outlasts the deadline, records it and exits with 0", 
   await callTool(url, undefined, "job", { ms: 600_000 });
   await until(() => stderr().includes("began call"));
   expect([await stop(), await call]).toEqual([0, "cut off"]);
-  expect(linesIn(audit).map(({ name, outcome }) => `${name} ${outcome}`)).toEqual(["wait cancelled", "job cancelled"]);
+  expect(linesOf(audit).map(({ name, outcome }) => `${name} ${outcome}`)).toEqual(["wait cancelled", "job cancelled"]);
 });
 
 test("/health needs no token, and fails while the audit log does", async () => {
@@ -118,13 +123,13 @@ test("/health needs no token, and fails while the audit log does", async () => {
   expect(await health()).toBe("failing");
   rmSync(audit, { recursive: true });
   await until(async () => (await health()) === "ok");
-  expect(linesIn(audit)).toHaveLength(1);
+  expect(linesOf(audit)).toHaveLength(1);
 });
 
-test("the audit log and the time limit work on stdio", () => {
+test("the audit log and the time limit work on stdio", async () => {
   const audit = scratch("audit.jsonl");
   const call = JSON.stringify(request(1, "tools/call", { name: "wait", arguments: { ms: 600_000 } }));
-  const { stdout, status } = run(["run", TEAM_SERVER, "--audit", audit, "--call-timeout", "0.01"], {}, call);
+  const { stdout, status } = await run(["run", TEAM_SERVER, "--audit", audit, "--call-timeout", "0.01"], {}, call);
   expect([status, textOf(JSON.parse(stdout))]).toEqual([0, expect.stringContaining("limit of 0.01 s")]);
-  expect(linesIn(audit)).toMatchObject([{ caller: "local", name: "wait", outcome: "timeout" }]);
+  expect(linesOf(audit)).toMatchObject([{ caller: "local", name: "wait", outcome: "timeout" }]);
 });

@@ -1,17 +1,19 @@
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
+import { createServer as createHttpServer } from "node:http";
 import { connect } from "node:net";
 import { pathToFileURL } from "node:url";
 import { trace } from "@opentelemetry/api";
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
-import { serveHttp } from "barewire/node";
+import { createListener, serveHttp } from "barewire/node";
 import { enableTasks } from "barewire/tasks";
 import { buildSync } from "esbuild";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { scratch } from "../support/files.ts";
 import { endpointOf, eventsOf } from "../support/http.ts";
 import { root } from "../support/paths.ts";
 import { deferred, peerOf, request, testServer, textOf, turn, until } from "../support/peer.ts";
-import { auditOf, callTool, scratch } from "./support.ts";
+import { auditOf, callTool, openSocket } from "./support.ts";
 
 test("an address beyond loopback is refused without authentication", async () => {
   for (const host of ["0.0.0.0", "::"]) {
@@ -127,4 +129,25 @@ test("the manual's OpenTelemetry middleware makes a span that continues the clie
   expect(good).toMatchObject({ name: "tools/call inside", parentSpanContext: { spanId }, status: { code: 0 } });
   expect(good.spanContext()).toMatchObject({ traceId, spanId: inside });
   expect(bad.status.code).toBe(2);
+});
+
+test("closing a mounted listener cancels the calls of its WebSockets and its HTTP+SSE streams", async () => {
+  const server = testServer();
+  const signals = [];
+  server.tool("hold", {}, (_, { signal }) => new Promise(() => signals.push(signal)));
+  const listener = createListener(server, { ssePath: "/sse" });
+  const host = createHttpServer(listener).on("upgrade", listener.upgrade).listen(0, "127.0.0.1");
+  await once(host, "listening");
+  onTestFinished(() => void host.close().closeAllConnections());
+  const url = `http://127.0.0.1:${host.address().port}/mcp`;
+  const call = request(1, "tools/call", { name: "hold" });
+  (await openSocket(url)).send(call);
+  const stream = (await fetch(new URL("/sse", url))).body.getReader();
+  const path = /data: (\S+)/.exec(new TextDecoder().decode((await stream.read()).value))[1];
+  const headers = { "content-type": "application/json" };
+  await fetch(new URL(path, url), { method: "POST", headers, body: JSON.stringify(call) });
+  await until(() => signals.length === 2);
+  listener.close();
+  await until(() => signals.every(({ aborted }) => aborted));
+  expect((await stream.read()).done).toBe(true);
 });

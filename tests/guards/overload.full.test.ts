@@ -1,8 +1,9 @@
 import { Agent, request as httpRequest } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { linesOf, scratch } from "../support/files.ts";
 import { request, textOf } from "../support/peer.ts";
-import { bearer, callTool, linesIn, scratch, serveCommand, TEAM_SERVER } from "./support.ts";
+import { bearer, callTool, serveCommand, TEAM_SERVER } from "./support.ts";
 
 const TOKEN = "a-token-that-is-long-enough";
 const CAP = 20;
@@ -55,6 +56,6 @@ test("under ten times its cap for a minute, it refuses quickly, stays flat and r
   expect(after.rss - warm.rss).toBeLessThan(40e6);
   const recovered = await Promise.all(Array.from({ length: CAP }, post));
   expect(recovered.map(({ statusCode }) => statusCode)).toEqual(Array(CAP).fill(200));
-  expect(linesIn(audit)).toHaveLength(served + refused + CAP + 2);
+  expect(linesOf(audit)).toHaveLength(served + refused + CAP + 2);
   agent.destroy();
 });

@@ -121,3 +121,21 @@ test("a Redis that hangs fails its commands, and is used again when it wakes", a
   child.kill("SIGCONT");
   await until(() => works(store));
 });
+
+test("a session that has ended stays ended in every replica while Redis is down", async () => {
+  const { url, stop } = await startRedis();
+  const stores = [await storeAt(url), await storeAt(url)];
+  const [one, two] = await Promise.all(stores.map((store) => endpointOf(testServer({ store }))));
+  const [ended, open] = [await one.session(), await one.session()];
+  let heard = false;
+  stores[1].subscribe("sessions", () => {
+    heard = true;
+  });
+  expect((await one.send("DELETE", ended)).status).toBe(204);
+  await until(() => heard);
+  await stop();
+  for (const { post } of [one, two]) {
+    expect((await post(request(1, "ping"), ended)).status).toBe(404);
+    expect((await post(request(1, "ping"), open)).status).toBe(200);
+  }
+});

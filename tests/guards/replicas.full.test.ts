@@ -7,10 +7,11 @@ import { promisify } from "node:util";
 import { createTaskSessionFromClient, resultFromTaskOutcome } from "@modelcontextprotocol/ext-tasks/client";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { CLIENTS, connectOfficial } from "../support/clients.ts";
+import { linesOf, scratch } from "../support/files.ts";
 import { node24, root } from "../support/paths.ts";
 import { MODERN, request, textOf, until } from "../support/peer.ts";
 import { startCluster, startRedis } from "./cluster.ts";
-import { bearer, CAPABILITIES, callTool, linesIn, openSocket, rpc, scratch } from "./support.ts";
+import { bearer, CAPABILITIES, callTool, openSocket, rpc } from "./support.ts";
 
 vi.setConfig({ testTimeout: 300_000 });
 const TOKEN = "a-token-that-is-long-enough";
@@ -169,7 +170,7 @@ describe("three replicas behind round-robin", () => {
     await load.answeredBy(0, 1, 2);
     const { total, failed } = await load.stop();
     expect(failed).toEqual([]);
-    expect(linesIn(audit).filter(({ name, outcome }) => name === "wait" && outcome === "ok")).toHaveLength(total);
+    expect(linesOf(audit).filter(({ name, outcome }) => name === "wait" && outcome === "ok")).toHaveLength(total);
     console.log(`${total} calls through six restarts`);
   });
 

@@ -1,7 +1,4 @@
 import { on, once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { audit } from "barewire/guards";
 import { onTestFinished } from "vitest";
 import WebSocket from "ws";
@@ -12,18 +9,6 @@ import { startServing } from "../support/serving.ts";
 
 export const bearer = (token) => (token === undefined ? {} : { authorization: `Bearer ${token}` });
 export const CAPABILITIES = { ...CAN_ANSWER, extensions: { "io.modelcontextprotocol/tasks": {} } };
-
-export function scratch(name) {
-  const folder = mkdtempSync(join(tmpdir(), "barewire-guards-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return join(folder, name);
-}
-
-export const linesIn = (file) =>
-  readFileSync(file, "utf8")
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => JSON.parse(line));
 
 /** The audit lines of a server, as they are written. */
 export function auditOf(server) {

@@ -1,13 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { connect, stdioTarget } from "barewire/testing";
 import { describe, expect, test } from "vitest";
-import { cli, root } from "../support/paths.ts";
-import { isRunning } from "../support/processes.ts";
-import { barewire, jsonLines, linesOf, notification, request, result, scratch, transcriptFile } from "./support.ts";
+import { linesOf, scratch } from "../support/files.ts";
+import { cli } from "../support/paths.ts";
+import { barewire, jsonLines, notification, request, result, transcriptFile, unruly } from "./support.ts";
 
-const unruly = (...mode) => [process.execPath, `${root}tests/replay/unruly.mjs`, ...mode];
 const opening = [
   request(0, "initialize", {
     protocolVersion: "2025-06-18",
@@ -84,6 +82,15 @@ describe("replay", () => {
     expect(linesOf(file).at(-1)).toEqual({ server: result(1, { n: 2 }) });
   });
 
+  test("writes no report over a transcript, and shows no password from the command", async () => {
+    const [file, other] = [transcriptFile(opened), transcriptFile([{ note: "Mine." }])];
+    const args = ["replay", "--json", "--junit", other, file, "--", ...unruly("postgres://me:hunter2@db")];
+    const { status, stdout, stderr } = await barewire(args);
+    expect([status, stderr]).toEqual([2, expect.stringContaining("that is a transcript's name")]);
+    expect(readFileSync(other, "utf8")).toContain("Mine.");
+    expect(JSON.parse(stdout).target).toContain("postgres://me:[hidden]@db");
+  });
+
   test("a server that dies is a finding with its last words, and updates nothing", async () => {
     const file = transcriptFile(opened);
     const before = readFileSync(file, "utf8");
@@ -136,43 +143,5 @@ describe("replay", () => {
     const { status, stdout } = await barewire(["replay", transcriptFile(opened), "2026-07-28/http", "--", ...unruly()]);
     expect([status, stdout]).toEqual([0, expect.stringMatching(/SKIP .*\n1 passed, 0 failed, 1 skipped/)]);
     expect((await barewire(["replay", "2026-07-28/http", "--", ...unruly()])).status).toBe(2);
-  });
-});
-
-test.each(["record", "replay"])("Ctrl-C in %s leaves no process", async (command) => {
-  const file = command === "record" ? scratch() : transcriptFile([{ server: notification("never") }]);
-  const pidFile = scratch("pids");
-  const child = spawn(process.execPath, [cli, command, file, "--timeout", "60", "--", ...unruly("stubborn", pidFile)]);
-  const running = () => JSON.parse(readFileSync(pidFile, "utf8")).map(isRunning);
-  await expect.poll(running, { timeout: 30_000 }).toEqual([true, true]);
-  child.kill("SIGINT");
-  await expect.poll(running, { timeout: 30_000 }).toEqual([false, false]);
-});
-
-describe("the client on stdio", () => {
-  test.each(["silent", "strict"])("falls back to initialize when a legacy server is %s", async (mode) => {
-    const client = await connect(stdioTarget(unruly(mode)));
-    expect([client.revision, client.serverInfo.name]).toEqual(["2025-06-18", "u"]);
-    await client.close();
-  });
-
-  test("says why a server gave no answer", async () => {
-    await expect(connect(stdioTarget(unruly("dies")))).rejects.toThrow(
-      "initialize failed: the server exited with status 3: Out of cheese.",
-    );
-  });
-
-  test("marks bytes that are not UTF-8, and a line past the limit", async () => {
-    const flood = `process.stdout.write(Buffer.from([255, 10])); process.stdout.write("x".repeat(65 << 20) + "\\n{}\\n")`;
-    const events = [];
-    const link = await stdioTarget([process.execPath, "-e", flood]).open((event) => events.push(event));
-    await expect.poll(() => events.length, { timeout: 30_000 }).toBe(4);
-    expect(events).toMatchObject([
-      { flaw: "not-utf8" },
-      { flaw: "too-long" },
-      { message: {} },
-      { kind: "end", code: 0 },
-    ]);
-    await link.close();
   });
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { linesOf } from "../support/files.ts";
 import { root } from "../support/paths.ts";
-import { barewire, linesOf, request, result, transcriptFile } from "./support.ts";
+import { barewire, request, result, transcriptFile } from "./support.ts";
 
 const pairs = 50_000;
 const call = (id) => ({ client: request(id, "tools/call", { name: "echo", arguments: { text: `n${id}` } }) });

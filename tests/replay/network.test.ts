@@ -7,8 +7,9 @@ import { connect, httpTarget, replay, stdioTarget, webSocketTarget } from "barew
 import { expect, onTestFinished, test } from "vitest";
 import { createFixtureServer } from "../../fixtures/server.mjs";
 import { withServer } from "../conformance/corpus.ts";
+import { linesOf, scratch } from "../support/files.ts";
 import { cli } from "../support/paths.ts";
-import { elicit, linesOf, request, result, scratch, serving } from "./support.ts";
+import { elicit, request, result, serving } from "./support.ts";
 
 const capabilities = { extensions: { "io.modelcontextprotocol/tasks": {} } };
 const targetAt = (url) => (url.startsWith("ws") ? webSocketTarget(url) : httpTarget(url));

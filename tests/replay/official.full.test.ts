@@ -9,8 +9,9 @@ import { StreamableHTTPClientTransport as Http1 } from "@modelcontextprotocol/sd
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { connect, httpTarget, stdioTarget } from "barewire/testing";
 import { describe, expect, test } from "vitest";
+import { scratch } from "../support/files.ts";
 import { cli, root } from "../support/paths.ts";
-import { barewire, scratch, serving } from "./support.ts";
+import { barewire, serving } from "./support.ts";
 
 const info = { name: "test", version: "1.0.0" };
 const capabilities = { elicitation: { form: {} } };

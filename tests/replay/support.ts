@@ -1,17 +1,9 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { writeFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
-import { cli } from "../support/paths.ts";
-
-/** A path in a folder that goes when the test ends. */
-export function scratch(name = "session.jsonl") {
-  const folder = mkdtempSync(join(tmpdir(), "barewire-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return join(folder, name);
-}
+import { scratch } from "../support/files.ts";
+import { cli, root } from "../support/paths.ts";
 
 export const jsonLines = (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join("");
 
@@ -20,12 +12,6 @@ export function transcriptFile(lines, header = {}) {
   writeFileSync(path, jsonLines([{ transcript: 1, ...header }, ...lines]));
   return path;
 }
-
-export const linesOf = (path) =>
-  readFileSync(path, "utf8")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
 
 export const request = (id, method, params?) => ({ jsonrpc: "2.0", id, method, params });
 export const result = (id, value = {}) => ({ jsonrpc: "2.0", id, result: value });
@@ -40,9 +26,10 @@ export const scripted = (answer) => ({
   }),
 });
 
+/** Runs the command with these variables added. Its output keeps any byte order mark. */
 export function barewire(args, { input = "", env = {} } = {}): Promise<{ status; stdout; stderr }> {
   return new Promise((resolve) => {
-    const options = { env: { ...process.env, ...env }, maxBuffer: 2 ** 28 };
+    const options = { cwd: root, env: { ...process.env, ...env }, maxBuffer: 2 ** 28 };
     const child = execFile(process.execPath, [cli, ...args], options, (_, stdout, stderr) =>
       resolve({ status: child.exitCode, stdout, stderr }),
     );
@@ -50,9 +37,11 @@ export function barewire(args, { input = "", env = {} } = {}): Promise<{ status;
   });
 }
 
-/** Starts a Node program that prints its URL, and ends it with the test. */
-export async function serving(args, env = {}) {
-  const child = spawn(process.execPath, args, { env: { ...process.env, ...env } });
+export const unruly = (...mode) => [process.execPath, `${root}tests/replay/unruly.mjs`, ...mode];
+
+/** Starts a program that prints its URL, and ends it with the test. */
+export async function serving(args, env = {}, program = process.execPath) {
+  const child = spawn(program, args, { env: { ...process.env, ...env } });
   const exited = once(child, "exit");
   const stop = (signal: NodeJS.Signals = "SIGTERM") => {
     child.kill(signal);

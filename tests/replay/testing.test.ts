@@ -3,8 +3,9 @@ import { connect, ReplayError, replay } from "barewire/testing";
 import { describe, expect, test } from "vitest";
 import { createFixtureServer } from "../../fixtures/server.mjs";
 import { withServer } from "../conformance/corpus.ts";
+import { linesOf } from "../support/files.ts";
 import { root } from "../support/paths.ts";
-import { elicit, linesOf, request, result, scripted, transcriptFile } from "./support.ts";
+import { elicit, request, result, scripted, transcriptFile } from "./support.ts";
 
 const textOf = ({ content }) => content[0].text;
 const tasks = { extensions: { "io.modelcontextprotocol/tasks": {} } };

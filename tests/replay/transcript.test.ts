@@ -6,7 +6,8 @@ import { transcriptEvents } from "../../src/replay/transcript/events.ts";
 import { readTranscript } from "../../src/replay/transcript/file.ts";
 import { escapeText, fill, mapStrings } from "../../src/replay/transcript/pattern.ts";
 import { parseTranscript } from "../../src/replay/transcript/read.ts";
-import { jsonLines, request, result, scratch } from "./support.ts";
+import { scratch } from "../support/files.ts";
+import { jsonLines, request, result } from "./support.ts";
 
 const header = '{"transcript":1}\n';
 const httpHeader = '{"transcript":1,"transport":"http"}\n';

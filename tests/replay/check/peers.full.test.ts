@@ -3,9 +3,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { verdictOf } from "../../support/check.ts";
 import { cli, root } from "../../support/paths.ts";
 import { startServing } from "../../support/serving.ts";
+import { verdictOf } from "./verdict.ts";
 
 const flags = ["--timeout", "30", "--call", 'add={"a":1,"b":2}'];
 

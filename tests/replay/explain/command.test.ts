@@ -3,8 +3,9 @@ import { once } from "node:events";
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
+import { scratch } from "../../support/files.ts";
 import { cli, root } from "../../support/paths.ts";
-import { barewire, scratch, transcriptFile } from "../support.ts";
+import { barewire, transcriptFile } from "../support.ts";
 import { everywhere, faulty, manyCalls } from "./sessions.ts";
 
 test("prints a sequence with notes, meanings and findings, and exits with 1 on a broken MUST", async () => {
@@ -63,7 +64,10 @@ test("never writes the page over a transcript", async () => {
 test("names the cause of bad input", async () => {
   const broken = scratch();
   writeFileSync(broken, '{"transcript":1}\n\n{"client":');
+  const database = scratch("shop.db");
+  writeFileSync(database, Buffer.from("SQLite format 3\0\xff", "latin1"));
   for (const [args, cause] of [
+    [[database], "is not a transcript"],
     [[broken], `${broken}:3: This line is not JSON`],
     [["2026-07-28/tutorial-htp"], "Did you mean 2026-07-28/tutorial-http?"],
     [[broken, "page.html"], "a page goes after --html"],

@@ -1,7 +1,8 @@
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { launchChromium } from "../../outside/browser.js";
-import { barewire, scratch, transcriptFile } from "../support.ts";
+import { scratch } from "../../support/files.ts";
+import { barewire, transcriptFile } from "../support.ts";
 import { call, everywhere, faulty, manyCalls, opening, said } from "./sessions.ts";
 
 let browser;

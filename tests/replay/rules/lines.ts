@@ -83,3 +83,7 @@ export function judge(lines, waited = false) {
 }
 
 export const failed = (outcomes) => outcomes.filter(({ status }) => status === "failed").map(({ id }) => id);
+
+export const call = (id, progressToken = id) => ask("tools/call", { name: "t", _meta: { progressToken } }, id);
+export const done = (id) => answer({ content: [text] }, id);
+export const progress = (progressToken, value = 1) => notify("progress", { progressToken, progress: value });

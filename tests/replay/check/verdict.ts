@@ -1,14 +1,6 @@
-import { execFile } from "node:child_process";
-import { cli, root } from "./paths.ts";
+import { barewire } from "../support.ts";
 
-export function runCheck(args, env = {}) {
-  return new Promise((resolve) => {
-    const options = { cwd: root, env: { ...process.env, ...env }, maxBuffer: 2 ** 26 };
-    execFile(process.execPath, [cli, "check", ...args], options, (error, stdout, stderr) =>
-      resolve({ status: error?.code ?? 0, stdout, stderr }),
-    );
-  });
-}
+export const runCheck = (args, env = {}) => barewire(["check", ...args], { env });
 
 /** The ids of the broken MUSTs, and of the rules with advice. The exit after stdin closes is timed, so it is left out. */
 export async function verdictOf(args, env?) {

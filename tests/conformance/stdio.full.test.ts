@@ -1,0 +1,4 @@
+import { describe } from "vitest";
+import { isStdioSample, testFixtures } from "./suite.ts";
+
+describe.concurrent("over stdio", () => testFixtures("stdio", (fixture) => !isStdioSample(fixture)));
