@@ -106,6 +106,9 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
       if (required) requireTasks(context);
       if (!supportsTasks(context)) return false;
       if (started.has(context)) return true;
+      for (const name of ["crypto", "setTimeout", "setInterval"] as const) {
+        if (!globalThis[name]) throw new Error(`This host has no ${name}, which a task needs.`);
+      }
       if (running.size >= maxRunning) {
         throw overloaded(`${maxRunning} tasks are running. Retry when one has ended.`, {
           retryAfterMs: pollIntervalMs,
