@@ -18,7 +18,7 @@ const SHAPED = new RegExp(
     /\b(?:[Bb]earer|BEARER) +(?![Aa]uth|credential|resource_metadata)(?<bearer>[\w.~+/=-]{8,})/,
     /\b(?:[Bb]asic|BASIC) +(?=.[a-z]{0,20}[A-Z\d])(?<basic>[A-Za-z\d+/=]{8,})/,
     /(?<![\w-](?<!\\n))(?<jwt>eyJ[\w-]{8,}\.[\w.-]*)/,
-    /(?<![\w-](?<!\\n))(?<token>(?:bw_|sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|AIza|ya29\.)[\w-]{20,}|(?:npm|hf)_[A-Za-z\d]{30,}|A[KS]IA[A-Z\d]{16}\b)/,
+    /(?<![\w-](?<!\\n))(?<token>(?:bw_|sk-(?=[\w-]*\d)|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|ya29\.)[\w-]{20,}|AIza[\w-]{35}(?![\w+/=-])|(?:npm|hf)_[A-Za-z\d]{30,}|A[KS]IA[A-Z\d]{16}\b)/,
   ]
     .map(({ source }) => source)
     .join("|"),
@@ -55,7 +55,7 @@ function labelledValue(text: string, { 0: label, 1: name = "", 2: quote, 3: equa
 export type Hide = (name: string, credential: string) => string;
 export type Plain = (part: string) => string;
 
-/** Cuts the text at each credential that `find` sees at the end of a match, or after it. */
+/** Cuts the text at each credential that `find` sees in or after a match. An empty value is none. */
 export function cutAt(
   text: string,
   pattern: RegExp,

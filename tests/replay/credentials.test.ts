@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { converse } from "../../src/replay/mock/mock.ts";
 import { scriptOf } from "../../src/replay/mock/script.ts";
@@ -13,10 +14,11 @@ const tail = "0aB".repeat(12);
 
 describe("in free text", () => {
   test.each([
-    ...["ghp_", "github_pat_", "sk-ant-", "sk_live_", "xoxb-", "glpat-", "AIza", "npm_", "bw_"].map((prefix) => [
+    ...["ghp_", "github_pat_", "sk-ant-", "sk_live_", "xoxb-", "glpat-", "npm_", "bw_"].map((prefix) => [
       `use ${prefix}${tail}, please`,
       "use #, please",
     ]),
+    [`AIza${tail.slice(1)} `, "# "],
     [`id AKIA${"A1".repeat(8)}.`, "id #."],
     [`"a\\neyJ${tail}.${tail}.${tail}"`, '"a\\n#"'],
     [`-----BEGIN EC ${"PRIVATE"} KEY-----\n${tail}\n-----END EC PRIVATE KEY-----\nmore`, "#\nmore"],
@@ -40,13 +42,40 @@ describe("in free text", () => {
     "WHERE key=5 AND password IS NULL",
     '{"pageToken":"p2","key":"colour","tokens":"5"}',
     "ssh://git@host:22/x and https://host:8000/@ann",
-    "a task-management-system-for-everyone",
+    "a task-management-system-for-everyone with sk-learn-compatible-estimators",
+    `base64/AIza${tail}${tail}`,
   ])("%j is kept", (text) => expect(hide(text)).toBe(text));
 
   test.each(["key=", "eyJ-", "://a:", "token: ", 'secret="', "Bearer ", "-----BEGIN "])(
     "a megabyte of %j is got through",
     (piece) => expect(hide(`${piece.repeat(2 ** 20 / piece.length)} https://a:b@c`)).not.toContain(":b@"),
   );
+});
+
+test("whatever is cut out of a text, the pieces make it up again", () => {
+  const piece = fc.constantFrom(
+    "token",
+    "key",
+    "=",
+    ": ",
+    '"',
+    "'",
+    "\\",
+    "://",
+    ":",
+    "@",
+    "?",
+    " ",
+    "Bearer ",
+    "a1b2c3d4",
+  );
+  const text = fc.array(piece, { maxLength: 30 }).map((pieces) => pieces.join(""));
+  const isWhole = (known, given) => {
+    const secrets = new Secrets();
+    secrets.notice(known);
+    return secrets.replace(given, (_, secret) => secret) === given;
+  };
+  fc.assert(fc.property(text, text, isWhole), { seed: 5, numRuns: 2000 });
 });
 
 function recordingOf(...messages) {
