@@ -139,3 +139,17 @@ test("a session that has ended stays ended in every replica while Redis is down"
     expect((await post(request(1, "ping"), open)).status).toBe(200);
   }
 });
+
+test("a change made while Redis is down is announced when it is back", async () => {
+  const { url, port, stop } = await startRedis();
+  const store = await storeAt(url);
+  const server = testServer({ store, listChanged: true });
+  const heard = [];
+  store.subscribe("changes", (message) => heard.push(JSON.parse(message).kind));
+  await stop();
+  await until(async () => !(await works(store)));
+  server.tool("late", {}, () => "");
+  await startRedis(port);
+  await until(() => heard.length);
+  expect(heard).toEqual(["tools"]);
+});

@@ -21,6 +21,9 @@ export interface RedisStore extends Store {
 const FORMAT_VERSION = 1;
 const MAX_RECONNECT_DELAY_MS = 500;
 const PING_INTERVAL_MS = 5000;
+/** No request waits for news of a change, so nobody else would send it again. Hearing it twice does no harm. */
+const KEPT_CHANNEL = "changes";
+const MAX_KEPT = 10_000;
 // One script, so that no counter is ever left without its expiry.
 const INCREMENT = `local count = redis.call("INCR", KEYS[1])
 if count == 1 then redis.call("PEXPIRE", KEYS[1], ARGV[1]) end
@@ -70,6 +73,7 @@ export async function connectThrough(local: Store, options: RedisOptions): Promi
   let started = false;
   let listening = false;
   let down = false;
+  const unpublished = new Set<string>();
 
   function noteFailure(error: Error): void {
     if (!down)
@@ -81,6 +85,23 @@ export async function connectThrough(local: Store, options: RedisOptions): Promi
     if (!down || commands.status !== "ready" || !listening) return;
     down = false;
     log(`Redis at ${host} is back.`);
+    // Once the other replicas have had time to listen again.
+    setTimeout(publishKept, 2 * MAX_RECONNECT_DELAY_MS).unref();
+  }
+
+  function publishKept(): void {
+    const messages = [...unpublished];
+    unpublished.clear();
+    for (const message of messages) publish(KEPT_CHANNEL, message).catch(noteFailure);
+  }
+
+  async function publish(channel: string, message: string): Promise<void> {
+    try {
+      await run(commands.publish(channelPrefix + channel, message));
+    } catch (error) {
+      if (channel !== KEPT_CHANNEL || unpublished.size >= MAX_KEPT) throw error;
+      unpublished.add(message);
+    }
   }
 
   function onError(error: Error): void {
@@ -145,9 +166,7 @@ export async function connectThrough(local: Store, options: RedisOptions): Promi
       );
     },
     increment: (key, ttlMs) => run(commands.eval(INCREMENT, 1, prefix + key, Math.ceil(ttlMs)) as Promise<number>),
-    async publish(channel, message) {
-      await run(commands.publish(channelPrefix + channel, message));
-    },
+    publish,
     subscribe: (channel, listener) => local.subscribe(channel, listener),
     close,
   };
