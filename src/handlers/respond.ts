@@ -1,11 +1,11 @@
 // From what a method returned or threw, to the text of its reply.
 import { INTERNAL_ERROR, invalidParams, isRpcError, isToolError, RpcError, ToolError } from "../protocol/errors.ts";
-import { toJson } from "../protocol/json.ts";
+import { MEMBERS, type Serialised, toJson } from "../protocol/json.ts";
 import { errorText, resultText } from "../protocol/messages.ts";
 import { SERVER_INFO_KEY } from "../protocol/meta.ts";
 import type { JsonObject } from "../protocol/types.ts";
 import type { Call } from "./call.ts";
-import type { Engine, Method } from "./engine.ts";
+import type { Method } from "./engine.ts";
 import { attempt } from "./maybe.ts";
 
 /** A frozen result, such as a list, is serialised once for each revision. */
@@ -18,11 +18,18 @@ function withCacheHints({ engine, revision }: Call, result: JsonObject): JsonObj
   return { ...rest, ttlMs: ttlMs > 0 ? Math.floor(Math.min(ttlMs, 2 ** 52)) : 0, cacheScope };
 }
 
-/** 2026-07-28 basic: every result has a type, and names the server. Adding them as text saves a copy. */
-function modernJson({ identity, identityJson }: Engine, result: JsonObject): string {
-  const { _meta, resultType } = result;
-  const json = toJson(_meta ? { ...result, _meta: { [SERVER_INFO_KEY]: identity, ..._meta } } : result);
-  const added = `${resultType ? "" : ',"resultType":"complete"'}${_meta ? "" : identityJson}`;
+/** Members that are JSON already are added as text, which saves serialising or copying them. */
+function serialise({ engine, revision }: Call, result: JsonObject & Serialised): string {
+  const { _meta, resultType, [MEMBERS]: members = "" } = result;
+  // 2026-07-28 basic: every result has a type, and names the server.
+  const { modern } = revision;
+  const json = toJson(
+    modern && _meta ? { ...result, _meta: { [SERVER_INFO_KEY]: engine.identity, ..._meta } } : result,
+  );
+  let added = members;
+  if (modern && !resultType) added += ',"resultType":"complete"';
+  if (modern && !_meta) added += engine.identityJson;
+  if (!added) return json;
   return json === "{}" ? `{${added.slice(1)}}` : `${json.slice(0, -1)}${added}}`;
 }
 
@@ -35,7 +42,7 @@ function resultJson(call: Call, given: JsonObject, method?: Method): string {
     if (method?.shape) result = method.shape(result as never, revision);
     if (method?.cacheable) result = withCacheHints(call, result);
   }
-  const json = revision.modern ? modernJson(engine, result) : toJson(result);
+  const json = serialise(call, result);
   if (engine.fits(json)) return json;
   const mebibytes = engine.maxResultBytes / 2 ** 20;
   throw new ToolError(`The result is over the limit of ${mebibytes} MiB. Ask for less at a time.`);

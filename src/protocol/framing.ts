@@ -33,9 +33,10 @@ export class LineReader {
         this.#dropping = !complete;
         continue;
       }
-      const surelyFits = complete && this.#partialBytes + piece.length * 3 <= this.#maxBytes;
-      const bytes = this.#partialBytes + (surelyFits ? 0 : this.#byteLength(piece));
       const line = this.#partial + piece;
+      // Bytes are counted only from when the length no longer settles it.
+      const surelyFits = line.length * 3 <= this.#maxBytes;
+      const bytes = surelyFits ? 0 : this.#partialBytes + this.#byteLength(this.#partialBytes ? piece : line);
       this.#partial = "";
       this.#partialBytes = 0;
       if (bytes > this.#maxBytes) {

@@ -15,9 +15,17 @@ export function escapeSeparators(json: string): string {
     : json;
 }
 
+/** Keys further members of an object that are JSON already, each after a comma. */
+export const MEMBERS: unique symbol = Symbol("members");
+export type Serialised = { [MEMBERS]?: string };
+
 /** JSON on one line that every client can parse. */
 export function toJson(value: unknown): string {
-  const json = escapeSeparators(JSON.stringify(value));
+  return forEveryClient(JSON.stringify(value));
+}
+
+export function forEveryClient(stringified: string): string {
+  const json = escapeSeparators(stringified);
   // JSON.stringify escapes a surrogate only when it stands alone, and strict parsers reject that escape.
   return json.includes("\\ud") ? json.replace(/(\\\\)|\\ud[89a-f]../g, (_, backslash) => backslash ?? "\ufffd") : json;
 }

@@ -1,5 +1,5 @@
 // Fits what a server has to say to a revision, so that no client gets a field or content type that it cannot read.
-import { isObject } from "./json.ts";
+import { forEveryClient, isObject, MEMBERS, type Serialised } from "./json.ts";
 import type { Feature, Revision } from "./revisions.ts";
 import type { Content, Implementation, JsonObject, PromptResult, ResourceResult, ToolResult } from "./types.ts";
 
@@ -65,15 +65,17 @@ function shapeContent(block: Content, revision: Revision): Content {
   return shapeEntry(block, revision);
 }
 
-export function shapeToolResult(result: ToolResult, revision: Revision): ToolResult {
-  const shaped = { ...result, content: result.content.map((block) => shapeContent(block, revision)) };
-  const structured = result.structuredContent;
+export function shapeToolResult(result: ToolResult, revision: Revision): ToolResult & Serialised {
+  const { structuredContent: structured, isError, _meta } = result;
+  const content = result.content.map((block) => shapeContent(block, revision));
+  const shaped: ToolResult & Serialised = { content, isError, _meta };
   if (structured === undefined) return shaped;
+  const json = JSON.stringify(structured);
   // 2025-06-18 server/tools: structured content is repeated as text, for clients that read only that.
-  if (shaped.content.length === 0) shaped.content = [{ type: "text", text: JSON.stringify(structured) }];
+  if (content.length === 0) content.push({ type: "text", text: json });
   // Clients check structured content against the output schema even on an error, and then hide the error.
-  if (result.isError || !revision.has(isObject(structured) ? "structuredContent" : "any structuredContent")) {
-    shaped.structuredContent = undefined;
+  if (!isError && revision.has(isObject(structured) ? "structuredContent" : "any structuredContent")) {
+    shaped[MEMBERS] = `,"structuredContent":${forEveryClient(json)}`;
   }
   return shaped;
 }
