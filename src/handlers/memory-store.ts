@@ -33,6 +33,16 @@ export function createMemoryStore(): Store {
     for (const [key, entry] of counters) if (!live(entry)) counters.delete(key);
   }
 
+  /**
+   * The oldest of the key's own kind go first, so that a flood of subscriptions costs nobody a task's result. Many go at
+   * once, so that a full store stays quick.
+   */
+  function makeRoom(key: string): void {
+    for (const kind of [key.slice(0, key.indexOf(":") + 1), ""]) {
+      for (const oldest of values.keys()) if (size > MAX_VALUE_SIZE * 0.9 && oldest.startsWith(kind)) remove(oldest);
+    }
+  }
+
   return {
     get: (key) => live(values.get(key))?.value,
     set(key, value, ttlMs) {
@@ -40,10 +50,7 @@ export function createMemoryStore(): Store {
       remove(key);
       if (!(ttlMs > 0)) return;
       size += sizeOf(key, value);
-      if (size > MAX_VALUE_SIZE) {
-        // The oldest go first, and many at once, so that a full store stays quick.
-        for (const oldest of values.keys()) if (size > MAX_VALUE_SIZE * 0.9) remove(oldest);
-      }
+      if (size > MAX_VALUE_SIZE) makeRoom(key);
       values.set(key, { value, expires: Date.now() + ttlMs });
     },
     increment(key, ttlMs) {

@@ -58,6 +58,7 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
     requireTasks(context);
     const { taskId } = context.params;
     const key = taskKey(context.caller, typeof taskId === "string" ? taskId.slice(0, 100) : "");
+    await running.get(key)?.failIfDropped();
     const task = running.get(key)?.snapshot() ?? (await readTask(store, key));
     if (!task) throw invalidParams("There is no such task. It may have expired.");
     return { key, task };
@@ -109,6 +110,8 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
       for (const name of ["crypto", "setTimeout", "setInterval"] as const) {
         if (!globalThis[name]) throw new Error(`This host has no ${name}, which a task needs.`);
       }
+      // The oldest is the likeliest to have been dropped.
+      if (running.size >= maxRunning) await running.values().next().value?.failIfDropped();
       if (running.size >= maxRunning) {
         throw overloaded(`${maxRunning} tasks are running. Retry when one has ended.`, {
           retryAfterMs: pollIntervalMs,

@@ -4,6 +4,8 @@ import { INTERNAL_ERROR } from "../protocol/errors.ts";
 
 export const COMMANDS_CHANNEL = "tasks";
 
+export const HOST_STOPPED = "The server that ran this task has stopped.";
+
 export type Task = {
   taskId: string;
   status: "working" | "input_required" | "completed" | "cancelled" | "failed";
@@ -50,5 +52,5 @@ export async function readTask(store: Store, key: string): Promise<Task | undefi
   const json = await store.get(`task:${key}`);
   if (json === undefined) return undefined;
   const task: Task = JSON.parse(json);
-  return isAlive || isFinished(task) ? task : { ...task, ...failure("The server that ran this task has stopped.") };
+  return isAlive || isFinished(task) ? task : { ...task, ...failure(HOST_STOPPED) };
 }

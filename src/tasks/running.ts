@@ -1,5 +1,5 @@
 import { type Context, type JsonObject, type Question, type Store, ToolError } from "../index.ts";
-import { type Command, failure, isFinished, type Task, taskKey, writeTask } from "./record.ts";
+import { type Command, failure, HOST_STOPPED, isFinished, type Task, taskKey, writeTask } from "./record.ts";
 
 type Timing = { ttlMs: number; pollIntervalMs: number; leaseMs: number };
 type OpenQuestion = { question: Question; resolve(answer: unknown): void; reject(error: Error): void };
@@ -17,6 +17,7 @@ export class RunningTask {
   #expiry: ReturnType<typeof setTimeout> | undefined;
   #saved: Promise<void> = Promise.resolve();
   #saveQueued = false;
+  #lastBeat = Date.now();
 
   constructor(store: Store, context: Context, { ttlMs, pollIntervalMs, leaseMs }: Timing, onGone: () => void) {
     const now = new Date().toISOString();
@@ -52,11 +53,23 @@ export class RunningTask {
       throw error;
     }
     // Each beat also retries a write that failed.
-    this.#heartbeat = setInterval(() => this.#save(), this.#leaseMs / 3);
+    this.#heartbeat = setInterval(() => {
+      this.#lastBeat = Date.now();
+      this.#save();
+    }, this.#leaseMs / 3);
     this.#expiry = setTimeout(
       () => this.fail("The task ran out of time.").then(() => this.#forget()),
       this.#task.ttlMs,
     );
+  }
+
+  /** A serverless host drops a request's timers and promises when it ends, yet keeps this object. */
+  async failIfDropped(): Promise<void> {
+    if (Date.now() - this.#lastBeat <= this.#leaseMs) return;
+    // A process that was only busy or asleep has a beat due, which comes first.
+    const silentSince = this.#lastBeat;
+    await new Promise((resolve) => setTimeout(resolve, 1));
+    if (this.#lastBeat === silentSince) await this.fail(HOST_STOPPED);
   }
 
   snapshot(): Task {

@@ -28,3 +28,10 @@ test("a full store forgets its oldest values, but never a counter", () => {
   }).toThrow(/busy/);
   expect(store.increment("used", 60_000)).toBe(2);
 });
+
+test("a flood of one kind of value pushes out only its own kind", () => {
+  const { store } = testServer();
+  store.set("task:1", "result", 60_000);
+  for (let index = 0; index < 200; index++) store.set(`subscribed:${index}`, "x".repeat(2 ** 20), 60_000);
+  expect([store.get("task:1"), store.get("subscribed:0")]).toEqual(["result", undefined]);
+});

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { ToolError } from "barewire";
 import { enableTasks } from "barewire/tasks";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { CAN_ANSWER, deferred, MODERN, peerOf, testServer, textOf, until } from "../support/peer.ts";
 
@@ -113,4 +114,20 @@ test("too many tasks are refused, and closing the server fails those that run", 
   expect((await peer.call("job")).error.code).toBe(503);
   await server.close();
   expect((await get(taskId)).status).toBe("failed");
+});
+
+test("a task that its host has dropped fails and frees its place, but one that was only held up does not", async () => {
+  const heldUp = setUp(untilAborted, { leaseMs: 30 });
+  const heldUpId = await heldUp.start();
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60);
+  const timers = vi.spyOn(globalThis, "setInterval").mockReturnValue(undefined);
+  onTestFinished(() => timers.mockRestore());
+  expect((await heldUp.get(heldUpId)).status).toBe("working");
+
+  const dropped = setUp(untilAborted, { leaseMs: 30, maxRunning: 1 });
+  const first = await dropped.start();
+  await sleep(60);
+  const second = await dropped.start();
+  await sleep(60);
+  for (const taskId of [first, second]) expect((await dropped.get(taskId)).status).toBe("failed");
 });
