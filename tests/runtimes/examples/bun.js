@@ -10,24 +10,26 @@ const { url } = Bun.serve({
   port: Bun.env.PORT ?? 8000,
   // By default Bun ends a response that is quiet for ten seconds, as a slow tool's is.
   idleTimeout: 0,
-  fetch(request, bun) {
+  async fetch(request, bun) {
     if (request.headers.get("upgrade") !== "websocket") return handle(request);
-    if (request.headers.has("origin")) return new Response("Web pages may not connect.", { status: 403 });
-    if (!bun.upgrade(request, { data: {} })) return new Response("The upgrade failed.", { status: 400 });
+    const caller = await handle.admit(request);
+    if (caller instanceof Response) return caller;
+    if (!bun.upgrade(request, { data: { caller } })) return new Response("The upgrade failed.", { status: 400 });
   },
   // Bun's sockets have no addEventListener, so each keeps its listeners in `data`.
   websocket: {
     // Past a limit Bun would drop replies. barewire holds requests back instead.
     backpressureLimit: 0,
     open(socket) {
-      serveSocket(server, {
+      const adapted = {
         send: (text) => socket.send(text),
         close: (code, reason) => socket.close(code, reason),
         addEventListener: (type, listener) => Object.assign(socket.data, { [type]: listener }),
         get bufferedAmount() {
           return socket.getBufferedAmount();
         },
-      });
+      };
+      serveSocket(server, adapted, { caller: socket.data.caller });
     },
     message: (socket, data) => socket.data.message({ data }),
     close: (socket) => socket.data.close(),

@@ -7,12 +7,13 @@ export class Mcp extends DurableObject {
   server = buildServer({ secret: this.env.MCP_SECRET });
   handle = createFetchHandler(this.server, { path: "/mcp", allowedHosts: [this.env.MCP_HOST] });
 
-  fetch(request) {
+  async fetch(request) {
     if (request.headers.get("upgrade") !== "websocket") return this.handle(request);
-    if (request.headers.has("origin")) return new Response("Web pages may not connect.", { status: 403 });
+    const caller = await this.handle.admit(request);
+    if (caller instanceof Response) return caller;
     const [theirs, ours] = Object.values(new WebSocketPair());
     ours.accept();
-    serveSocket(this.server, ours);
+    serveSocket(this.server, ours, { caller });
     return new Response(null, { status: 101, webSocket: theirs, headers: { "sec-websocket-protocol": "mcp" } });
   }
 }
