@@ -28,6 +28,7 @@ export function findHeaderParams(inputSchema: JsonObject): HeaderParam[] {
     }
     return mapSubschemas(rest, (subschema) => visit(subschema));
   }
-  visit(inputSchema, []);
+  // Few schemas have one, and looking costs less than walking.
+  if (JSON.stringify(inputSchema).includes("x-mcp-header")) visit(inputSchema, []);
   return found;
 }

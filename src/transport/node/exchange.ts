@@ -82,11 +82,11 @@ export class NodeExchange implements Exchange {
     const response = this.#response;
     if (response.headersSent) return NOWHERE;
     response.writeHead(200, headers);
-    // Held until the next tick, so that the headers and the first events leave together.
+    // Held until the microtasks have run, so that the headers and the first events leave together.
     const { socket } = response;
     socket?.cork();
     response.flushHeaders();
-    process.nextTick(() => socket?.uncork());
+    queueMicrotask(() => process.nextTick(() => socket?.uncork()));
     return { write: (text) => response.write(text), end: () => response.end(), backlog: () => response.writableLength };
   }
 
