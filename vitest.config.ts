@@ -4,6 +4,7 @@ const project = (name, include, exclude = []) => ({ extends: true, test: { name,
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 60_000,
     execArgv: ["--expose-gc"],

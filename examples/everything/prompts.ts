@@ -1,5 +1,5 @@
 import type { Content, PromptMessage, Server } from "barewire";
-import { z } from "zod";
+import * as z from "zod";
 import { embedded, image, text } from "./media.ts";
 
 const WORDS = ["paris", "park", "party"];

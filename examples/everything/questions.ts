@@ -1,6 +1,6 @@
 import { type Client, Refusal, type SamplingResult, type Schema, type Server } from "barewire";
 import { jsonSchema } from "barewire/json-schema";
-import { z } from "zod";
+import * as z from "zod";
 
 export const askName = (client: Client, key = "user_name"): Promise<{ name: string }> =>
   client.form(key, "What is your name?", z.object({ name: z.string() }));

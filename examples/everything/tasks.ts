@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RpcError, type Server, ToolError } from "barewire";
 import { enableTasks } from "barewire/tasks";
-import { z } from "zod";
+import * as z from "zod";
 import { askName } from "./questions.ts";
 
 const Confirmation = z.object({ confirm: z.boolean().default(false) });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Server, ToolError } from "barewire";
 import { jsonSchema } from "barewire/json-schema";
-import { z } from "zod";
+import * as z from "zod";
 import { audio, embedded, image, text } from "./media.ts";
 
 // Written as JSON text, because an object literal with a `then` key passes for a promise.

@@ -1,6 +1,6 @@
 // The smallest useful server: one tool and one resource.
 import { createServer } from "barewire";
-import { z } from "zod";
+import * as z from "zod";
 
 const server = createServer({ name: "hello", version: "1.0.0" });
 

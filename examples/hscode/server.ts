@@ -1,7 +1,7 @@
 // The protocol layer of a customs classification service. The rules are in service.ts, and the SQL in repository.ts.
 import { createServer } from "barewire";
 import { audit } from "barewire/guards";
-import { z } from "zod";
+import * as z from "zod";
 import { openRepository } from "./repository.ts";
 import { DISCLAIMER, lookup, STATUSES, search } from "./service.ts";
 

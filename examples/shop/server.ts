@@ -1,6 +1,6 @@
 // A database server from a config, shop.yaml, with one more tool in code.
 import { createSqliteServer } from "barewire/sqlite";
-import { z } from "zod";
+import * as z from "zod";
 
 const { server, database } = await createSqliteServer({ config: new URL("shop.yaml", import.meta.url) });
 

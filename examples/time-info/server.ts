@@ -1,6 +1,6 @@
 // A tool, a resource and a prompt, with a result that says where it came from and when.
 import { createServer } from "barewire";
-import { z } from "zod";
+import * as z from "zod";
 import { DEFAULT_ZONE, SOURCE, timeIn, ZONES } from "./clock.ts";
 
 const identity = { name: "time-info", version: "1.0.0" };

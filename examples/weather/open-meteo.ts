@@ -1,7 +1,7 @@
 // The forecast API (open-meteo.com/en/docs), with each way that it can fail turned into words for the model.
 import { ToolError } from "barewire";
 import { circuitBreaker } from "barewire/guards";
-import { z } from "zod";
+import * as z from "zod";
 
 const TIMEOUT_SECONDS = 10;
 

@@ -1,6 +1,6 @@
 // A tool in front of someone else's HTTP API.
 import { createServer } from "barewire";
-import { z } from "zod";
+import * as z from "zod";
 import { openMeteo } from "./open-meteo.ts";
 
 const endpoint = process.env.OPEN_METEO_URL || "https://api.open-meteo.com/v1/forecast";

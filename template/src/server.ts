@@ -1,6 +1,6 @@
 // The protocol layer: what a client sees. The work is done in units.ts.
 import { createServer } from "barewire";
-import { z } from "zod";
+import * as z from "zod";
 import { convert, METRES, type Unit } from "./units.ts";
 
 const server = createServer({ name: "my-server", version: "0.1.0" });

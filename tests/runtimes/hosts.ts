@@ -22,15 +22,6 @@ export function stageExamples(
   return { folder, remove: () => rmSync(folder, { recursive: true }) };
 }
 
-/** esbuild keeps all of Zod, every locale included, unless it is imported as a namespace. */
-const leanZod = {
-  name: "lean-zod",
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /fixtures[\\/]server\.mjs$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replace("import { z }", "import * as z"),
-    })),
-};
-
 /** For the browser platform, where a `node:` import is an error. */
 export async function bundle(entry, format = "esm") {
   const { outputFiles } = await build({
@@ -42,7 +33,6 @@ export async function bundle(entry, format = "esm") {
     external: ["cloudflare:workers"],
     write: false,
     logLevel: "error",
-    plugins: [leanZod],
   });
   return outputFiles[0].text;
 }

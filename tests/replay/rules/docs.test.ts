@@ -16,11 +16,9 @@ function span({ revisions }) {
   return revisions[0] === all[0] ? `to ${revisions.at(-1)}` : `${revisions[0]} to ${revisions.at(-1)}`;
 }
 
-/** Padded, as the formatter leaves it. */
 function table(title, heads, rows) {
-  const widths = heads.map((_, column) => Math.max(...[heads, ...rows].map((cells) => cells[column].length)));
-  const line = (cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |\n`;
-  return `\n### ${title}\n\n${[heads, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("")}`;
+  const line = (cells) => `| ${cells.join(" | ")} |\n`;
+  return `\n### ${title}\n\n${line(heads)}|${"---|".repeat(heads.length)}\n${rows.map(line).join("")}`;
 }
 
 test("docs/check.md lists the catalogue", async () => {
