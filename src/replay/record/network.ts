@@ -6,7 +6,7 @@ import type { Secrets } from "../secrets.ts";
 import { plainHeaders, watchResponse } from "../targets/bytes.ts";
 import { Emitter } from "../targets/emitter.ts";
 import { causeOf } from "../targets/http.ts";
-import { openSocket, watchSocket } from "../targets/ws.ts";
+import { openSocket, watchSocket } from "../targets/socket.ts";
 import type { HttpHeaders, Side } from "../wire.ts";
 import type { Recorder } from "./recorder.ts";
 
