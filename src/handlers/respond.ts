@@ -1,6 +1,6 @@
 // From what a method returned or threw, to the text of its reply.
 import { INTERNAL_ERROR, invalidParams, isRpcError, isToolError, RpcError, ToolError } from "../protocol/errors.ts";
-import { MEMBERS, type Serialised, toJson } from "../protocol/json.ts";
+import { forEveryClient, MEMBERS, type Serialised } from "../protocol/json.ts";
 import { errorText, resultText } from "../protocol/messages.ts";
 import { SERVER_INFO_KEY } from "../protocol/meta.ts";
 import type { JsonObject } from "../protocol/types.ts";
@@ -23,7 +23,7 @@ function serialise({ engine, revision }: Call, result: JsonObject & Serialised):
   const { _meta, resultType, [MEMBERS]: members = "" } = result;
   // 2026-07-28 basic: every result has a type, and names the server.
   const { modern } = revision;
-  const json = toJson(
+  const json = JSON.stringify(
     modern && _meta ? { ...result, _meta: { [SERVER_INFO_KEY]: engine.identity, ..._meta } } : result,
   );
   let added = members;
@@ -34,7 +34,7 @@ function serialise({ engine, revision }: Call, result: JsonObject & Serialised):
 }
 
 function resultJson(call: Call, given: JsonObject, method?: Method): string {
-  const { engine, revision } = call;
+  const { revision } = call;
   // A handler may pass on what a modern server returned.
   let result = given.resultType === "complete" ? { ...given, resultType: undefined } : given;
   // A result with a type of its own, such as "input_required", is not the method's usual one.
@@ -42,20 +42,30 @@ function resultJson(call: Call, given: JsonObject, method?: Method): string {
     if (method?.shape) result = method.shape(result as never, revision);
     if (method?.cacheable) result = withCacheHints(call, result);
   }
-  const json = serialise(call, result);
-  if (engine.fits(json)) return json;
+  return serialise(call, result);
+}
+
+function sendable({ engine }: Call, json: string): string {
+  const safe = forEveryClient(json);
+  if (engine.fits(safe)) return safe;
   const mebibytes = engine.maxResultBytes / 2 ** 20;
   throw new ToolError(`The result is over the limit of ${mebibytes} MiB. Ask for less at a time.`);
 }
 
 export function encodeResult(call: Call, result: JsonObject, method?: Method): string {
-  if (!method?.cacheable || !Object.isFrozen(result)) {
-    return resultText(call.request.idJson, resultJson(call, result, method));
+  const { idJson } = call.request;
+  if (method?.cacheable && Object.isFrozen(result)) {
+    const byVersion = serialised.get(result) ?? {};
+    serialised.set(result, byVersion);
+    byVersion[call.revision.version] ??= sendable(call, resultJson(call, result, method));
+    return resultText(idJson, byVersion[call.revision.version] as string);
   }
-  const byVersion = serialised.get(result) ?? {};
-  serialised.set(result, byVersion);
-  byVersion[call.revision.version] ??= resultJson(call, result, method);
-  return resultText(call.request.idJson, byVersion[call.revision.version] as string);
+  const json = resultJson(call, result, method);
+  const text = resultText(idJson, json);
+  // Searching a string that is still in pieces copies it. Searching the finished reply makes that the only copy.
+  const inPlace = text.slice(-json.length - 1, -1);
+  const safe = sendable(call, inPlace);
+  return safe === inPlace ? text : resultText(idJson, safe);
 }
 
 export function succeed(call: Call, method: Method, result: JsonObject): void {

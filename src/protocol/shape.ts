@@ -1,5 +1,5 @@
 // Fits what a server has to say to a revision, so that no client gets a field or content type that it cannot read.
-import { forEveryClient, isObject, MEMBERS, type Serialised } from "./json.ts";
+import { isObject, MEMBERS, type Serialised } from "./json.ts";
 import type { Feature, Revision } from "./revisions.ts";
 import type { Content, Implementation, JsonObject, PromptResult, ResourceResult, ToolResult } from "./types.ts";
 
@@ -75,7 +75,7 @@ export function shapeToolResult(result: ToolResult, revision: Revision): ToolRes
   if (content.length === 0) content.push({ type: "text", text: json });
   // Clients check structured content against the output schema even on an error, and then hide the error.
   if (!isError && revision.has(isObject(structured) ? "structuredContent" : "any structuredContent")) {
-    shaped[MEMBERS] = `,"structuredContent":${forEveryClient(json)}`;
+    shaped[MEMBERS] = `,"structuredContent":${json}`;
   }
   return shaped;
 }

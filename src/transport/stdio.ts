@@ -39,7 +39,12 @@ export function serveStdio(server: Server, options: StdioOptions = {}): void {
       heldSince = Date.now();
       process.nextTick(flush);
     }
-    unsent += `${text}\n`;
+    if (text.length > 16 * WRITE_SIZE) {
+      // Joining so long a text to anything would cost more than a write of its own.
+      flush();
+      write(text);
+    } else unsent += text;
+    unsent += "\n";
     if (unsent.length > WRITE_SIZE || Date.now() - heldSince > MAX_HOLD_MS) flush();
   }
 

@@ -290,3 +290,12 @@ test.each([
 ])("misuse is thrown at once, with the fix: %s", (misuse, message) => {
   expect(() => misuse(serving({}, () => ""))).toThrow(message);
 });
+
+test("structured content is escaped as text is", async () => {
+  const peer = peerOf(
+    serving({ output: z.object({ a: z.string() }) }, () => ({ a: "\u2028x\ud83e" })),
+    "2025-11-25",
+  );
+  expect((await peer.call("t")).result.structuredContent).toEqual({ a: "\u2028x\ufffd" });
+  expect(peer.texts[0]).not.toContain("\u2028");
+});
