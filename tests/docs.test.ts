@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
 import { cli, root } from "./support/paths.ts";
 
-const pages = ["", "docs"]
+const pages = ["", "docs", "docs/reference"]
   .flatMap((folder) => readdirSync(join(root, folder)).map((name) => join(root, folder, name)))
   .filter((path) => path.endsWith(".md"))
   .map((path) => ({ path, text: readFileSync(path, "utf8") }));
@@ -19,7 +19,7 @@ test("every TypeScript block type-checks against the built package", () => {
   mkdirSync(folder, { recursive: true });
   for (const { path, text } of pages) {
     [...text.matchAll(/^```ts\n([\s\S]*?)^```/gm)].forEach(([, code], index) => {
-      writeFileSync(join(folder, `${basename(path, ".md")}-${index + 1}.ts`), code);
+      writeFileSync(join(folder, `${basename(dirname(path))}-${basename(path, ".md")}-${index + 1}.ts`), code);
     });
   }
   expect(readdirSync(folder).length).toBeGreaterThan(10);

@@ -1,5 +1,5 @@
 // What real clients refuse in a tool's schema, though the protocol allows it. Servers never load this file: it is the
-// one list behind docs/schemas.md, the advice of `barewire check`, and the tests of portable.ts.
+// one list behind docs/reference/schemas.md, the advice of `barewire check`, and the tests of portable.ts.
 import { isObject } from "../protocol/json.ts";
 import type { JsonObject } from "../protocol/types.ts";
 

@@ -1,4 +1,4 @@
-// Version 1 of the transcript format, as docs/transcripts.md describes it.
+// Version 1 of the transcript format, as docs/reference/transcripts.md describes it.
 
 import type { Side, Transport, WireMessage } from "../client/wire.ts";
 import type { JsonObject } from "../protocol/types.ts";

@@ -7,7 +7,7 @@ import { connectOfficial } from "../support/clients.ts";
 import { root } from "../support/paths.ts";
 import { execute, folderWith } from "./support.ts";
 
-const manual = readFileSync(`${root}docs/cli.md`, "utf8");
+const manual = readFileSync(`${root}docs/reference/cli.md`, "utf8");
 const block = (language) => new RegExp(`\`\`\`${language}\\n([^\`]+)`).exec(manual)[1];
 
 /** From a copy, as `prepare` would rebuild dist/ under the other tests. */

@@ -29,7 +29,7 @@ test("a client's fault is shown as the client's, and sets the exit status only w
 });
 
 test("the manual's example is what the command prints", async () => {
-  const manual = readFileSync(`${root}docs/explain.md`, "utf8");
+  const manual = readFileSync(`${root}docs/reference/explain.md`, "utf8");
   const [, name, shown] = /```console\n\$ barewire explain (\S+)\n(.*?)…\n```/s.exec(manual);
   expect((await barewire(["explain", name])).stdout.slice(0, shown.length)).toBe(shown);
 });

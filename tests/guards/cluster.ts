@@ -54,7 +54,7 @@ async function startNginx(replicaPorts) {
   execFileSync("openssl", certify.split(" "), { cwd: folder, stdio: "ignore" });
   const [port, tlsPort] = [await freePort(), await freePort()];
   const site = /```nginx\n(.*?)```/s
-    .exec(readFileSync(`${root}docs/deployment.md`, "utf8"))[1]
+    .exec(readFileSync(`${root}docs/reference/deployment.md`, "utf8"))[1]
     .replace(/:800([123])\b/g, (_, number) => `:${replicaPorts[number - 1]}`)
     .replace("listen 443 ssl;", `listen 127.0.0.1:${tlsPort} ssl; listen 127.0.0.1:${port};`)
     .replaceAll("/etc/ssl/mcp", folder);

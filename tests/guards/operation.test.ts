@@ -111,7 +111,7 @@ test("a call's stream is resumed through another replica, by its own session alo
 });
 
 test("the manual's OpenTelemetry middleware makes a span that continues the client's trace", async () => {
-  const manual = readFileSync(`${root}docs/deployment.md`, "utf8");
+  const manual = readFileSync(`${root}docs/reference/deployment.md`, "utf8");
   const contents = /### OpenTelemetry\s+```ts\n(.*?)```/s.exec(manual)[1];
   const file = scratch("spans.mjs");
   const stdin = { contents, loader: "ts", resolveDir: root };

@@ -1,4 +1,4 @@
-// The examples exactly as docs/embedding.md shows them.
+// The examples exactly as docs/reference/embedding.md shows them.
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect, stdioTarget } from "barewire/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -17,7 +17,7 @@ async function expectToAdd(target) {
 }
 
 test("the page's blocks are the example files", () => {
-  const page = readFileSync(`${root}docs/embedding.md`, "utf8");
+  const page = readFileSync(`${root}docs/reference/embedding.md`, "utf8");
   const blocks = [...page.matchAll(/^```(?:js\n\/\/|capnp\n#) (.*?)^```$/gms)].map(([, code]) => code);
   const files = readdirSync(examples).map((name) => `${name}\n${readFileSync(examples + name, "utf8")}`);
   expect(blocks.sort()).toEqual(files.sort());

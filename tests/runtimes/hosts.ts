@@ -1,4 +1,4 @@
-// Starts the examples of docs/embedding.md on the real runtimes.
+// Starts the examples of docs/reference/embedding.md on the real runtimes.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";

@@ -251,7 +251,7 @@ test.each(refusals)("the refusal $id finds its case, and the manual lists it", (
   if (isLeftToAuthor) expect(refuses(refused[id], { isRoot: true })).toBe(true);
   else expect(refusedIn(refused[id])).toContain(id);
   expect(refuses(named, { isRoot: true })).toBe(false);
-  expect(readFileSync(`${root}docs/schemas.md`, "utf8")).toContain(
+  expect(readFileSync(`${root}docs/reference/schemas.md`, "utf8")).toContain(
     `| ${summary} | [${client}](${source}) | ${advice} |`,
   );
 });

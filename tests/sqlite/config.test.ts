@@ -289,7 +289,7 @@ test("the JSON Schema for editors takes a config and marks a misspelt key", () =
 });
 
 test("every config in the manual starts", async () => {
-  const blocks = [...readFileSync(`${root}docs/sqlite-config.md`, "utf8").matchAll(/```yaml\n(.*?)```/gs)];
+  const blocks = [...readFileSync(`${root}docs/reference/sqlite-config.md`, "utf8").matchAll(/```yaml\n(.*?)```/gs)];
   expect(blocks).toHaveLength(4);
   for (const [, yaml] of blocks) {
     const { server } = await createSqliteServer({ config: writeConfig(yaml), database: createFile() });

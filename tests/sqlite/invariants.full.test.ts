@@ -1,4 +1,4 @@
-// The five promises of docs/sqlite.md, each against a real server and a real owner in another process.
+// The five promises of docs/reference/sqlite.md, each against a real server and a real owner in another process.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";

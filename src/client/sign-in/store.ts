@@ -1,4 +1,4 @@
-// Where sign-ins are kept: one private file for each server. docs/sign-in.md describes the format.
+// Where sign-ins are kept: one private file for each server. docs/reference/sign-in.md describes the format.
 import { hash } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";

@@ -7,7 +7,7 @@ import { clauseLink, rules } from "../../../src/conformance/rules/catalogue.ts";
 import { revisions as all } from "../../../src/conformance/shapes/revisions.ts";
 import { root } from "../../support/paths.ts";
 
-const page = `${root}docs/check.md`;
+const page = `${root}docs/reference/check.md`;
 const marker = "<!-- The rest of this page is generated from src/conformance/rules/catalogue. -->\n";
 
 function span({ revisions }) {
@@ -22,8 +22,8 @@ function table(title, heads, rows) {
   return `\n### ${title}\n\n${line(heads)}|${"---|".repeat(heads.length)}\n${rows.map(line).join("")}`;
 }
 
-test("docs/check.md lists the catalogue", async () => {
-  // docs/schemas.md has the table of the refusals in a schema.
+test("docs/reference/check.md lists the catalogue", async () => {
+  // docs/reference/schemas.md has the table of the refusals in a schema.
   const catalogue = [...rules.values()].filter(({ id }) => !(id in schemaRefusals));
   const refused = Object.keys(schemaRefusals).map((id) => `\`${id}\``);
   const pointer = `\n### What real clients refuse in a schema\n\nEach row of the table in [Schemas](schemas.md) is a rule at the level of advice, in all revisions. In the order of that table, they are ${refused.join(", ")}.\n`;
