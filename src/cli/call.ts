@@ -80,16 +80,18 @@ function isJunk(event: WireEvent): event is WireMessage {
 export default defineCommand({
   usage: "call [NAME [ARGUMENT=VALUE…] | URI] [options] (-- COMMAND… | --url URL)",
   description:
-    "Calls a tool, gets a prompt or reads a resource on any MCP server. With no name, it lists them.\n" +
-    "Values are typed by the tool's schema. The result goes to stdout; logs, progress and questions to stderr.\n" +
-    "Exit status: 0 it worked, 1 the server answered with an error, 2 the call could not be made.",
+    "Calls a tool, gets a prompt or reads a resource on any MCP server. With no name, it lists what the server offers,\n" +
+    "and the name tools, resources or prompts lists one kind. Each value takes its type from the tool's schema: write an\n" +
+    "object as JSON, and an array as JSON or by repeating its name. The result goes to stdout. Logs, progress and the\n" +
+    "server's questions go to stderr, and the answers are read from stdin.\n" +
+    "Exit status: 0 if it worked, 1 if the server answered with an error, 2 if the call could not be made.",
   example: "barewire call add a=1 b=2 -- barewire run server.ts",
   flags: {
     ...targetFlags,
     timeout: { value: "SECONDS", help: "How long to wait for a reply, or for more progress (default 60)" },
-    prompt: { help: "NAME is a prompt, even if a tool has the same name" },
+    prompt: { help: "Take NAME for a prompt, even if a tool has the same name" },
     revision: { value: "REVISION", help: "Speak this revision, or modern or legacy (default: the server's newest)" },
-    json: { help: "Print the result as JSON" },
+    json: { help: "Print the whole result, or the error, as JSON" },
     wire: { help: "Also print every message, on stderr" },
   },
   async run({ flags, positionals, command }) {

@@ -55,16 +55,16 @@ function readBaseline(path: string): Baseline {
 export default defineCommand({
   usage: "check [options] (-- COMMAND… | --url URL)",
   description:
-    "Judge any MCP server against the specification, in the newest revision of each era that it speaks.\n" +
-    "It lists, reads resources and gets prompts, and calls no tool unless told to.\n" +
-    "Exit status: 0 no MUST is broken, 1 one is, 2 nothing was judged.",
+    "Judges any MCP server against the specification, in the newest revision of each era that it speaks. It reads the\n" +
+    "lists, the resources and the prompts, and calls a tool only if --call names it.\n" +
+    "Exit status: 0 if no MUST is broken, 1 if one is, 2 if the server could not be judged.",
   example: "barewire check -- node server.js",
   flags: {
     ...targetFlags,
-    call: { value: "TOOL[=JSON]", multiple: true, help: "Also call this tool, once in each revision" },
-    revision: { value: "REVISION|all", multiple: true, help: "Judge this revision, or all that the server speaks" },
-    skip: { value: "RULE", multiple: true, help: "Leave this rule out; 'schema-*' leaves out all that start so" },
-    baseline: { value: "FILE", help: "Fail only on findings that this earlier --json report lacks" },
+    call: { value: "TOOL[=JSON]", multiple: true, help: "Also call this tool, once in each revision (repeatable)" },
+    revision: { value: "REVISION", multiple: true, help: "Judge this revision, or modern, legacy or all (repeatable)" },
+    skip: { value: "RULE", multiple: true, help: "Leave this rule out; a final * matches any ending (repeatable)" },
+    baseline: { value: "FILE", help: "Fail only on findings that are not in this earlier --json report" },
     ...reportFlags,
   },
   async run(invocation) {

@@ -7,7 +7,7 @@ import type { Found } from "../conformance/rules/tally.ts";
 import type { Secrets } from "../support/secrets.ts";
 
 export const clientFlags = {
-  "strict-client": { help: "Exit with 1 if the client broke a MUST" },
+  "strict-client": { help: "Exit with 1 if the client broke a MUST of the specification" },
 } as const;
 
 const mostShownOfRule = 3;

@@ -9,19 +9,17 @@ import { defineCommand, type Invocation } from "./command.ts";
 import { readTarget, targetFlags } from "./target.ts";
 
 const diffFlags = {
-  ...targetFlags,
-  url: { ...targetFlags.url, multiple: true },
+  header: targetFlags.header,
+  timeout: targetFlags.timeout,
   strict: { help: "Exit with 1 also for a change that may break callers" },
   json: { help: "Print the changes as JSON" },
 } as const;
 
 type Source = { file: string } | { url?: string; command: string[] };
 
-/** In the order in which they were typed, but for `--url`, which comes after the plain arguments. */
 function sourcesOf({ flags, positionals, command }: Invocation<typeof diffFlags>): [Source, Source] {
-  const sources = [...positionals, ...(flags.url ?? [])].map(
-    (name, index): Source =>
-      index >= positionals.length || /^(http|ws)s?:\/\//i.test(name) ? { url: name, command: [] } : { file: name },
+  const sources = positionals.map(
+    (name): Source => (/^(http|ws)s?:\/\//i.test(name) ? { url: name, command: [] } : { file: name }),
   );
   const split = sources.length === 0 ? command.indexOf("--") : -1;
   if (split !== -1 && split !== command.lastIndexOf("--"))
@@ -51,10 +49,11 @@ function print(changes: Change[], notes: string[]): void {
 }
 
 export default defineCommand({
-  usage: "diff OLD NEW",
+  usage: "diff [options] OLD NEW",
   description:
     "Compares the tools, prompts, resources and capabilities that two servers offer, and says which changes break\n" +
-    "callers. Each is a recording, a URL, or -- COMMAND… at the end. Exits with 1 if a change breaks callers.",
+    "callers. OLD and NEW are each a recording, a URL, or -- COMMAND… at the end. It calls no tool.\n" +
+    "Exit status: 0 if no change breaks callers, 1 if one does, 2 if the two could not be compared.",
   example: "barewire diff session.jsonl -- node server.js\n  barewire diff -- node old.js -- node new.js",
   flags: diffFlags,
   async run(invocation) {

@@ -101,8 +101,8 @@ function quoted(folder: string): string {
 export default defineCommand({
   usage: "init DIR",
   description:
-    "Writes a small working server in TypeScript: a tool, a resource, a prompt, tests and a recorded session.\n" +
-    "DIR must be new or empty.",
+    "Writes a small working server in TypeScript: a tool, a resource, a prompt, tests and a recorded session. The project\n" +
+    "is named after DIR, which must be new or empty, and holds the copy of barewire that wrote it.",
   example: "barewire init my-server",
   flags: {},
   async run({ positionals }) {

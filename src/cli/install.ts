@@ -40,17 +40,22 @@ function describeRemote(client: ClientSettings, flags: { url: string; header?: s
 export default defineCommand({
   usage: "install CLIENT [options] (-- COMMAND… | --url URL)",
   description:
-    `Adds a server to a client's settings. CLIENT is one of ${clientNames.join(", ")}.\n` +
-    "Paths become absolute. Other entries and comments are kept, and the old file is left as a backup.",
+    "Adds a server to a client's settings: a command that the client starts, or the URL of a remote server.\n" +
+    `CLIENT is one of ${clientNames.join(", ")}.\n` +
+    "The command's paths become absolute. Other entries and comments are kept, and the old file is saved as FILE.bak.",
   example: "barewire install claude-desktop -- barewire sqlite shop.db",
   flags: {
     url: { value: "URL", help: "Add the remote server at this address, in place of -- COMMAND" },
     header: { ...targetFlags.header, help: "With --url, a header to send; $VARIABLE in it is read now (repeatable)" },
     name: { value: "NAME", help: "The entry's name (default: from the command's file or folder, or the URL's host)" },
-    env: { value: "NAME[=VALUE]", multiple: true, help: "Set this variable for the server (repeatable)" },
+    env: {
+      value: "NAME[=VALUE]",
+      multiple: true,
+      help: "Set a variable for the server; NAME alone copies its value (repeatable)",
+    },
     file: { value: "FILE", help: "Change this file, such as a project's, in place of the user's settings" },
     force: { help: "Replace a different entry of the same name" },
-    print: { help: "Only show the entry" },
+    print: { help: "Print the entry, and change no file" },
   },
   async run({ flags, positionals, command }) {
     const [typed = ""] = positionals;

@@ -17,7 +17,7 @@ const flags = {
     multiple: true,
     help: "Ask for this scope, not those that the server suggests (repeatable)",
   },
-  "client-id": { value: "ID", help: "A client that you registered (BAREWIRE_CLIENT_SECRET, BAREWIRE_CLIENT_KEY)" },
+  "client-id": { value: "ID", help: "Use this client, which you have registered with the issuer" },
   issuer: { value: "URL", help: "Deal only with this issuer. Needed with a client's secret or key" },
   "client-credentials": { help: "Sign in as the client itself, without a browser, as in CI" },
   "redirect-uri": { value: "URL", help: "Where the browser comes back to (default http://127.0.0.1:PORT/callback)" },
@@ -88,10 +88,12 @@ async function list(): Promise<0> {
 }
 
 export default defineCommand({
-  usage: "login URL [options]",
+  usage: "login (URL [options] | --list)",
   description:
-    "Signs in to a server that uses OAuth. The commands that connect to it then send the token, and renew it.\n" +
-    "Exit status: 0 signed in, 1 the issuer gave a token that the server refuses, 2 there is no new token.",
+    "Signs in to a server that uses OAuth. The commands that connect to it then send the token, and renew it. The token\n" +
+    "is kept in a private file, under $BAREWIRE_SIGN_IN_DIR if that is set. A registered client's secret is read from\n" +
+    "$BAREWIRE_CLIENT_SECRET, or its private key from $BAREWIRE_CLIENT_KEY. Add _FILE to either name to give a file.\n" +
+    "Exit status: 0 if you are signed in, 1 if the server refuses the new token, 2 if there is no new token.",
   example: "barewire login https://mcp.example.com/mcp",
   flags,
   async run({ flags: given, positionals }) {

@@ -10,9 +10,9 @@ import { wantsHttp } from "./serve.ts";
 import { readPort } from "./serve-http.ts";
 
 export default defineCommand({
-  usage: "mock FILE",
+  usage: "mock FILE [options]",
   description:
-    "Serves a recording, for testing clients: each request gets the answer recorded for the same method and\n" +
+    "Serves a recording, for testing clients. Each request gets the answer that was recorded for the same method and\n" +
     "params. FILE may also name one of the package's fixtures. Any rule that the client breaks is shown on stderr.",
   example: "barewire mock 2026-07-28/tools --http",
   flags: {

@@ -51,11 +51,12 @@ async function recordNetwork(destination: Destination, url: URL, port: number, s
 }
 
 export default defineCommand({
-  usage: "record FILE (-- COMMAND… | --url URL)",
+  usage: "record FILE [options] (-- COMMAND… | --url URL)",
   description:
-    "Stands between a client and a server, and writes what they say to FILE as it happens. With a command, give\n" +
-    "this whole line to the client as its server. With --url, point the client at the address that is printed,\n" +
-    "and stop with Ctrl-C. Credentials are left out of the file. Any rule that the client breaks is shown on stderr.",
+    "Stands between a client and a server, and writes what they say to FILE as it happens. With a command, give this\n" +
+    "whole line to the client as its server. With --url, point the client at the address that is printed, and stop with\n" +
+    "Ctrl-C. Credentials are left out of the file. Any rule that the client breaks is shown on stderr.\n" +
+    "Exit status: the server's own if it is a command, and 2 if the recording could not start.",
   example: "barewire record session.jsonl -- node server.js",
   flags: {
     ...targetFlags,

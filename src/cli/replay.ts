@@ -8,15 +8,16 @@ import { reportFlags, writeReport } from "./report.ts";
 import { readTarget, targetFlags } from "./target.ts";
 
 export default defineCommand({
-  usage: "replay FILE… (-- COMMAND… | --url URL)",
+  usage: "replay FILE… [options] (-- COMMAND… | --url URL)",
   description:
-    "Plays the client's side of each transcript, compares what the server says, and applies the specification's\n" +
-    "rules. A folder stands for the .jsonl files under it. Exits with 1 on a difference or a broken MUST.",
+    "Plays the client's side of each transcript, compares what the server says, and applies the specification's rules.\n" +
+    "FILE may also be a folder, which stands for the .jsonl files under it, or the name of one of the package's fixtures.\n" +
+    "Exit status: 0 if all is as recorded, 1 for a difference or a broken MUST, 2 if nothing could be played.",
   example: "barewire replay session.jsonl -- node server.js",
   flags: {
     ...targetFlags,
-    update: { help: "Rewrite each transcript to say what the server says now" },
-    learn: { help: "Play each transcript twice, and capture the values that vary from run to run" },
+    update: { help: "Rewrite each transcript to say what the server says now, unless a success became a failure" },
+    learn: { help: "Play each transcript twice, and rewrite it to accept the values that vary between runs" },
     ...reportFlags,
   },
   async run(invocation) {

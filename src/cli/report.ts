@@ -12,7 +12,7 @@ import { writeMarkup } from "./write-markup.ts";
 export const reportFlags = {
   json: { help: "Print the report as JSON" },
   junit: { value: "FILE", help: "Also write the report as JUnit XML" },
-  verbose: { help: "Also list the rules that passed or were not observed" },
+  verbose: { help: "Show every finding, and the rules that passed or were not observed" },
 } as const;
 
 /** Returns the exit status. */

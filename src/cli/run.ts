@@ -17,15 +17,15 @@ async function watch(file: string, paths: string[], flags: ServeFlags): Promise<
 export default defineCommand({
   usage: "run MODULE [options]",
   description:
-    "Serves the default export of a JavaScript or TypeScript module, on stdio unless told otherwise.\n" +
-    "On stdio, whatever the module prints goes to stderr.",
+    "Serves the default export of a JavaScript or TypeScript module, which must be a server from createServer. It serves\n" +
+    "stdio unless told otherwise, and whatever the module prints then goes to stderr. Types are not checked.",
   example: "barewire run server.ts --http",
   flags: {
     watch: { help: "Reload when the module or a file that it imports is saved, and keep clients connected" },
     "watch-path": {
       value: "PATH",
       multiple: true,
-      help: "Watch as --watch does, and this file or folder too (repeatable)",
+      help: "Also reload when this file or folder changes; implies --watch (repeatable)",
     },
     ...serveFlags,
   },

@@ -18,7 +18,7 @@ export const targetFlags = {
   header: {
     value: "'NAME: VALUE'",
     multiple: true,
-    help: "Send this HTTP header; $VARIABLE in it is read from the environment",
+    help: "Send this HTTP header; $VARIABLE in it is read from the environment (repeatable)",
   },
   timeout: { value: "SECONDS", help: "How long to wait for each message (default 10)" },
 } as const;
