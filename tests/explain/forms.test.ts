@@ -3,7 +3,9 @@ import { expect, test } from "vitest";
 import { controlFor, initialValue, resolved, templateVariables } from "../../src/explain/page/inspect/schema.ts";
 import { Spool } from "../../src/explain/spool.ts";
 
-const root = { $defs: { "a/b": { type: "integer" }, loop: { $ref: "#/$defs/loop" } } };
+const root = {
+  $defs: { "a/b": { type: "integer" }, either: { anyOf: [{ type: "boolean" }] }, loop: { $ref: "#/$defs/loop" } },
+};
 
 test.each([
   [{ $ref: "#/$defs/a~1b" }, "integer"],
@@ -14,6 +16,9 @@ test.each([
   [{ type: "array", items: { type: "string" } }, "list"],
   [{ type: "array", prefixItems: [{}], items: {} }, "json"],
   [{ anyOf: [{ type: "string" }, { type: "number" }] }, "json"],
+  [{ anyOf: [{ const: "auto" }, { type: "number" }] }, "json"],
+  [{ anyOf: [{ enum: ["a", "b"] }, { const: "c" }, { type: "null" }] }, "choice"],
+  [{ $ref: "#/$defs/either/anyOf/0" }, "boolean"],
   [{ $ref: "#/$defs/loop" }, "json"],
   [{ $ref: "https://example.com/schema" }, "json"],
   [true, "json"],

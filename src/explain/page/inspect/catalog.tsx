@@ -3,13 +3,14 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { parseTemplate } from "url-template";
 import { arrayAt, at, stringAt } from "../../../client/message.ts";
+import { textsSchema } from "../../../client/schemas.ts";
 import type { JsonObject } from "../../../protocol/types.ts";
 import { safeLine, safeText } from "../../../support/terminal.ts";
 import type { Action, Catalog, ItemKind } from "../../live/messages.ts";
 import { Badge } from "../shell.tsx";
 import { Json } from "./content.tsx";
 import { SchemaForm } from "./form.tsx";
-import { templateVariables, textsSchema } from "./schema.ts";
+import { templateVariables } from "./schema.ts";
 
 export interface Item {
   /** Stays the same when the list is read again. */

@@ -2,11 +2,13 @@
 import type { JSX } from "preact";
 import { useId, useState } from "preact/hooks";
 import { at, isObject, stringAt } from "../../../client/message.ts";
+import type { Choice } from "../../../client/schemas.ts";
 import { parseJson } from "../../../client/wire.ts";
 import type { JsonObject } from "../../../protocol/types.ts";
 import { isSecretName } from "../../../support/credentials.ts";
+import { asText } from "../../../transcript/pattern.ts";
 import { lossOf } from "../../../transcript/transcript.ts";
-import { type Choice, type Control, controlFor, initialValue, resolved } from "./schema.ts";
+import { type Control, controlFor, initialValue, resolved } from "./schema.ts";
 
 interface FieldProps {
   name: string;
@@ -31,7 +33,8 @@ export function jsonProblem(text: string): string {
   }
 }
 
-const yesOrNo: Choice[] = [true, false].map((value) => ({ value, label: `${value}` }));
+const yesOrNo: Choice[] = [{ value: true }, { value: false }];
+const labelOf = ({ title, value }: Choice): string => title ?? asText(value);
 const same = (left: unknown, right: unknown): boolean => JSON.stringify(left) === JSON.stringify(right);
 
 function Input({ name, schema, control, id, isRequired, value, onChange }: InputProps): JSX.Element {
@@ -54,8 +57,8 @@ function Input({ name, schema, control, id, isRequired, value, onChange }: Input
       <select {...shared} onChange={(event) => onChange(choices[event.currentTarget.selectedIndex - 1]?.value)}>
         <option value="">{isRequired ? "Choose…" : "Left out"}</option>
         {choices.map((choice) => (
-          <option value={choice.label || " "} selected={same(choice.value, value)}>
-            {choice.label}
+          <option value={labelOf(choice) || " "} selected={same(choice.value, value)}>
+            {labelOf(choice)}
           </option>
         ))}
       </select>
@@ -107,7 +110,7 @@ function Items({ name, control, root, depth, isRequired, value, onChange }: Inpu
       <div class="choices">
         {control.choices.map((choice) => (
           <label>
-            <input type="checkbox" checked={has(choice)} onInput={() => toggle(choice)} /> {choice.label}
+            <input type="checkbox" checked={has(choice)} onInput={() => toggle(choice)} /> {labelOf(choice)}
           </label>
         ))}
       </div>

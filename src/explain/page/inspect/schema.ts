@@ -1,11 +1,7 @@
 // Which control suits a JSON Schema. The schema is a server's, so it may be anything at all.
-import { arrayAt, at, isObject, stringAt } from "../../../client/message.ts";
+import { arrayAt, at, isObject } from "../../../client/message.ts";
+import { type Choice, choicesOf, referredTo } from "../../../client/schemas.ts";
 import type { JsonObject } from "../../../protocol/types.ts";
-
-export interface Choice {
-  value: unknown;
-  label: string;
-}
 
 export type Control =
   | { type: "text" | "number" | "integer" | "boolean" | "json" }
@@ -22,42 +18,25 @@ export function resolved(schema: unknown, root: unknown): JsonObject {
   for (let step = 0; step < 10; step++) {
     const { $ref, anyOf, oneOf, allOf, ...rest } = found;
     const options = [anyOf, oneOf, allOf].flat().filter((option) => option && at(option, "type") !== "null");
-    let inner: unknown = options.length === 1 ? options[0] : undefined;
-    if (typeof $ref === "string" && $ref.startsWith("#")) {
-      const path = $ref.split("/").slice(1);
-      inner = at(root, ...path.map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~")));
-    }
+    const inner = referredTo(found, root) ?? (options.length === 1 ? options[0] : undefined);
     if (!isObject(inner)) break;
     found = { ...inner, ...rest };
   }
   return found;
 }
 
-function choicesOf(schema: JsonObject): Choice[] | undefined {
-  const words = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
-  const names = arrayAt(schema, "enumNames");
-  if (Array.isArray(schema.enum))
-    return schema.enum.map((value, index) => ({ value, label: words(names[index] ?? value) }));
-  const options = schema.const === undefined ? [...arrayAt(schema, "oneOf"), ...arrayAt(schema, "anyOf")] : [schema];
-  if (options.length === 0 || options.some((option) => at(option, "const") === undefined)) return undefined;
-  return options.map((option) => ({
-    value: at(option, "const"),
-    label: stringAt(option, "title") ?? words(at(option, "const")),
-  }));
-}
-
 /** `schema` has been resolved. */
 export function controlFor(schema: JsonObject, root: unknown, depth: number): Control {
-  const choices = choicesOf(schema);
-  if (choices) return { type: "choice", choices };
+  const choices = choicesOf(schema, root);
+  if (choices.length > 0) return { type: "choice", choices };
   const types = [schema.type].flat().filter((type) => type !== "null");
   const type = types.length === 1 ? types[0] : "several";
   if (type === "string") return { type: "text" };
   if (type === "number" || type === "integer" || type === "boolean") return { type };
   if (depth >= deepest) return { type: "json" };
   if (type === "array" && isObject(schema.items) && !schema.prefixItems) {
-    const several = choicesOf(resolved(schema.items, root));
-    return several ? { type: "choices", choices: several } : { type: "list", item: schema.items };
+    const several = choicesOf(schema.items, root);
+    return several.length > 0 ? { type: "choices", choices: several } : { type: "list", item: schema.items };
   }
   const required = arrayAt(schema, "required");
   const members = Object.entries(isObject(schema.properties) ? schema.properties : {});
@@ -80,15 +59,6 @@ export function initialValue(given: unknown, root: unknown, isRequired = true, d
   return Object.fromEntries(
     control.members.map((member) => [member.name, initialValue(member.schema, root, member.isRequired, depth + 1)]),
   );
-}
-
-/** A schema for values that are all text: a prompt's arguments, or a template's variables. */
-export function textsSchema(members: unknown[]): JsonObject {
-  const named = members.filter(isObject);
-  return {
-    properties: Object.fromEntries(named.map(({ name, description }) => [name, { type: "string", description }])),
-    required: named.filter(({ required }) => required).map(({ name }) => name),
-  };
 }
 
 /** The variables of a URI template. Those of a query may be left out. */
