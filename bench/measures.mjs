@@ -1,5 +1,6 @@
 // The ways to measure. Each gives `open(server, options)`, whose `sample(ms)` gives one or two figures.
 // `work(client)` gives a function that does the job once, and throws if the answer is wrong.
+import { serversOf } from "./load/builds.mjs";
 import { startServer } from "./load/client.mjs";
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -93,6 +94,8 @@ export function repeated(unit, take) {
 /** Starts a server, does the job once, and reads the figures. */
 export function afterStart(setup, work, unit, read) {
   return repeated(unit, async (server, { nodeFlags }) => {
+    // The first use copies the servers, which must not be timed.
+    serversOf(server);
     const start = performance.now();
     const client = await startServer(server, setup, nodeFlags);
     try {

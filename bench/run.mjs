@@ -4,21 +4,33 @@ import { existsSync } from "node:fs";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { median, stopServers } from "./measures.mjs";
+import { addOtherBuild } from "./load/builds.mjs";
+import { RUNTIMES } from "./load/hosts.mjs";
+import { stopServers } from "./measures.mjs";
+import { measure, PACES } from "./rounds.mjs";
 import { commands } from "./rows/commands.mjs";
 import { headline } from "./rows/headline.mjs";
+import { runtimes } from "./rows/runtimes.mjs";
 import { size } from "./rows/size.mjs";
 import { wide } from "./rows/wide.mjs";
-import { body, head, SERVERS } from "./table.mjs";
+import { PEERS, resultOf, tableOf } from "./table.mjs";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const groups = { headline, wide, commands, size };
+const GROUPS = {
+  headline: { heading: "Headline", rows: headline, layout: "everyPeer", pace: PACES.thorough },
+  runtimes: { heading: "Other runtimes", rows: runtimes, layout: "bestPeer", pace: PACES.steady, needs: RUNTIMES },
+  wide: { heading: "Every feature", rows: wide, layout: "bestPeer", pace: PACES.brisk },
+  commands: { heading: "Commands", rows: commands, layout: "alone", pace: PACES.brisk },
+  size: { heading: "Size", rows: size, layout: "size", pace: PACES.brisk, needs: RUNTIMES },
+};
+const SERVERS = ["barewire", "floor", ...Object.keys(PEERS)];
 /** These have peers and a table of their own. */
 const SUITES = ["sqlite", "guards", "live", "transcripts"];
-const USAGE = `npm run bench -- [NAME...] [--servers A,B] [--quick] [--rounds N] [--warm MS] [--profile] [--list]
+const USAGE = `npm run bench -- [NAME...] [--against DIR] [--servers A,B] [--quick] [--rounds N] [--warm MS] [--profile] [--list]
 npm run bench -- ${SUITES.join("|")} [its own flags]
 
-NAME       A group (${Object.keys(groups).join(", ")}), a row, or a pattern such as "http-*". The default is every row.
+NAME       A group (${Object.keys(GROUPS).join(", ")}), a row, or a pattern such as "http-*". The default is every row.
+--against  Also runs the barewire that is built in DIR, such as an earlier release
 --servers  Some of ${SERVERS.join(", ")}
 --quick    Fewer and shorter rounds, for rough figures
 --warm     How long each server works before it is timed
@@ -46,6 +58,7 @@ const flag = { type: "boolean" };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
+    against: { type: "string" },
     servers: { type: "string" },
     rounds: { type: "string" },
     warm: { type: "string" },
@@ -57,67 +70,60 @@ const { values, positionals } = parseArgs({
 });
 if (values.help) stop(USAGE);
 
-const everyRow = Object.values(groups).flat();
+const everyRow = Object.values(GROUPS).flatMap(({ rows }) => rows);
 const named = (name) => {
   const pattern = new RegExp(`^${name.replace(/[^\w*-]/g, "").replaceAll("*", ".*")}$`);
-  const found = groups[name] ?? everyRow.filter((row) => pattern.test(row.name));
+  const found = GROUPS[name]?.rows ?? everyRow.filter((row) => pattern.test(row.name));
   return found.length ? found : stop(`There is no row named ${name}.\n\n${USAGE}`);
 };
-const rows = positionals.length ? positionals.flatMap(named) : everyRow;
+const chosenRows = positionals.length ? positionals.flatMap(named) : everyRow;
 const chosen = values.servers?.split(",") ?? (values.profile ? ["barewire"] : SERVERS);
 for (const server of chosen) if (!SERVERS.includes(server)) stop(`There is no server named ${server}.\n\n${USAGE}`);
 for (const name of ["rounds", "warm"])
   if (!/^[1-9]\d*$/.test(values[name] ?? "1")) stop(`--${name} takes a whole number.`);
+if (values.against && !existsSync(`${values.against}/dist/cli.js`)) stop(`${values.against} has no built barewire.`);
+if (values.against && values.profile) stop("--profile runs one build, so it does not go with --against.");
 if (values.list) {
-  for (const { name, title } of rows) console.log(`${name.padEnd(32)}${title}`);
+  for (const { name, title } of chosenRows) console.log(`${name.padEnd(32)}${title}`);
   process.exit(0);
 }
+const otherVersion = values.against && addOtherBuild(values.against);
 
-function pace(row) {
-  if (row.rounds) return row;
-  if (values.quick) return row.cold ? { rounds: 3 } : { rounds: 1, warmMs: 500, ms: 300 };
-  if (headline.includes(row)) return row.cold ? { rounds: 11 } : { rounds: 5, warmMs: 2500, ms: 500 };
-  return row.cold ? { rounds: 3 } : { rounds: 3, warmMs: 700, rivalsMs: 1300, ms: 150 };
-}
-
-/** In each round every server takes a turn, so that a slow spell of the machine falls on all of them. */
-async function measure(row, options) {
-  const { rounds, warmMs, rivalsMs, ms } = pace(row);
-  const runners = [];
-  for (const server of row.servers.filter((name) => chosen.includes(name))) {
-    const runner = { server, samples: [], ...(await row.open(server, options)) };
-    runners.push(runner);
-    if (warmMs) [runner.first] = await runner.sample(Number(values.warm ?? (runner.reused ? warmMs / 3 : warmMs)));
-  }
-  if (rivalsMs) {
-    // A short warm-up flatters the faster server, so the two whose ratio is printed get a longer one.
-    const peers = runners.filter(({ server }) => server !== "barewire" && server !== "floor");
-    const [best] = peers.sort((a, b) => (row.higherIsBetter ? b.first - a.first : a.first - b.first));
-    for (const runner of runners.filter((each) => each === best || each.server === "barewire")) {
-      await runner.sample(runner.reused ? rivalsMs / 3 : rivalsMs);
-    }
-  }
-  for (let round = 0; round < Number(values.rounds ?? rounds); round++) {
-    for (const runner of round % 2 ? runners.toReversed() : runners) runner.samples.push(await runner.sample(ms));
-  }
-  const medians = (samples) => samples[0].map((_, index) => median(samples.map((sample) => sample[index])));
-  return Object.fromEntries(runners.map(({ server, samples }) => [server, medians(samples)]));
-}
-
-install(here("."));
-console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}. Medians of interleaved rounds.\n`);
-console.log(head());
-for (const row of rows) {
+async function printRow(row, table, pace) {
   const profile = values.profile && (await import("./profile.mjs")).profileOf(row.name);
-  try {
-    console.log(body(row, await measure(row, { nodeFlags: profile?.nodeFlags ?? [] })));
-    if (!profile) continue;
-    await stopServers();
-    profile.print();
-  } catch (error) {
-    console.error(`${row.name} failed:`, error);
-    process.exitCode = 1;
-    await stopServers();
-  }
+  const servers = row.servers.filter((server) => chosen.includes(server));
+  const isWhole = servers.length === row.servers.length;
+  if (otherVersion && !(row.isNew && otherVersion === "0.1.0")) servers.unshift("other");
+  const options = {
+    keepsEveryPeer: headline.includes(row),
+    nodeFlags: profile?.nodeFlags ?? [],
+    rounds: values.rounds && Number(values.rounds),
+  };
+  console.log(table.line(resultOf(row, await measure(row, servers, pace, options), isWhole)));
+  if (!profile) return;
+  await stopServers();
+  profile.print();
 }
-await stopServers();
+
+// Leaving by process.exit stops the servers and removes their copies.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+install(here("."));
+console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}. Medians of interleaved rounds.`);
+for (const group of Object.values(GROUPS)) {
+  const rows = group.rows.filter((row) => chosenRows.includes(row));
+  if (rows.length === 0) continue;
+  if (group.needs) install(group.needs);
+  const table = tableOf(group.layout, otherVersion);
+  const pace = { ...(values.quick ? PACES.quick : group.pace), ...(values.warm && { warmMs: Number(values.warm) }) };
+  const start = performance.now();
+  console.log(`\n## ${group.heading}\n\n${table.head}`);
+  for (const row of rows) {
+    await printRow(row, table, pace).catch((error) => {
+      console.error(`${row.name} failed:`, error);
+      process.exitCode = 1;
+      return stopServers();
+    });
+  }
+  await stopServers();
+  console.error(`\n${group.heading} took ${Math.round((performance.now() - start) / 1000)} s.`);
+}

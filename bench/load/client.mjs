@@ -1,10 +1,9 @@
 // Starts one server and talks to it. Requests are built once; only their ids change.
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
+import { fileOf } from "./builds.mjs";
+import { startProcess } from "./hosts.mjs";
 import { links } from "./links.mjs";
 
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const LEGACY = "2025-06-18";
 const MODERN = "2026-07-28";
 /** Every id has as many digits as this one, so a request's length never changes. */
@@ -13,11 +12,7 @@ const clientInfo = { name: "bench", version: "1.0.0" };
 export const ANSWER = { action: "accept", content: { name: "Ada" } };
 
 export async function startServer(name, setup, nodeFlags = []) {
-  const child = spawn(
-    process.execPath,
-    [...nodeFlags, "--require", here("probe.cjs"), here(`../servers/${name}.mjs`), JSON.stringify(setup)],
-    { stdio: ["pipe", "pipe", "inherit", "ipc"] },
-  );
+  const { child, usage, stop } = await startProcess(fileOf(name, setup), setup, nodeFlags);
   const exited = once(child, "exit");
   const { promise: failed, reject: fail } = withResolvers();
   failed.catch(() => {});
@@ -91,13 +86,10 @@ export async function startServer(name, setup, nodeFlags = []) {
         });
     },
     request: (method, params) => client.prepare(method, params)(),
-    async usage() {
-      child.send("usage");
-      return (await client.watch(once(child, "message")))[0];
-    },
+    usage: () => client.watch(usage()),
     rest: () => link.rest?.(),
     async close() {
-      if (child.connected) child.disconnect();
+      stop();
       const overdue = setTimeout(() => child.kill("SIGKILL"), 10_000);
       await exited;
       clearTimeout(overdue);

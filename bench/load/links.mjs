@@ -35,8 +35,9 @@ function stdio({ child, receive }) {
   return { frame: (body) => `${body}\n`, write: gathered(child.stdin), close() {} };
 }
 
+/** A server prints its port alone, but workerd prints it as the last member of an object. */
 async function portOf(child) {
-  return Number((await once(child.stdout, "data"))[0]);
+  return Number(/(\d+)\D*$/.exec((await once(child.stdout, "data"))[0])[1]);
 }
 
 /** Reads responses from one connection: a sized body or a chunked one, of JSON or of events. */

@@ -4,16 +4,13 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { cliOf, fileOf } from "../load/builds.mjs";
+import { env } from "../load/hosts.mjs";
 import { repeated } from "../measures.mjs";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const lines = (values) => values.map((value) => `${JSON.stringify(value)}\n`).join("");
-const target = (count) => [
-  "--",
-  process.execPath,
-  here("../servers/barewire.mjs"),
-  JSON.stringify({ transport: "stdio", count }),
-];
+const target = (count) => ["--", process.execPath, fileOf("barewire"), JSON.stringify({ transport: "stdio", count })];
 
 const info = { name: "bench", version: "1.0.0" };
 const protocolVersion = "2025-11-25";
@@ -102,6 +99,7 @@ function time({ args, files = {}, input = "", prints = "" }) {
     const start = performance.now();
     const { status, stdout, stderr } = spawnSync(process.execPath, args, {
       cwd,
+      env,
       input,
       encoding: "utf8",
       maxBuffer: 2 ** 30,
@@ -123,7 +121,7 @@ export const commands = COMMANDS.flatMap(([command, counted, sizes, jobOf]) =>
     ...repeated("ms", (server, { nodeFlags }) => {
       if (server === "floor") return time({ args: ["--eval", ""] });
       const job = jobOf(size);
-      return time({ ...job, args: [...nodeFlags, here("../../dist/cli.js"), ...job.args] });
+      return time({ ...job, args: [...nodeFlags, cliOf(server), ...job.args] });
     }),
   })),
 );

@@ -1,4 +1,5 @@
 // Each feature through each interface, small and larger.
+import { either, nearFloor, times } from "../goals.mjs";
 import { ANSWER, withResolvers } from "../load/client.mjs";
 import { apart, expect, rate, roundTrip, startUp } from "../measures.mjs";
 import { add, call, echo, listTools, serversFor, textOf, varied } from "./work.mjs";
@@ -89,12 +90,12 @@ const task = () => (client) => {
 /** One change, until every listener has heard of it. */
 const listeners = (count) => async (client) => {
   let awaited;
-  function hear(method, times) {
+  function hear(method, expected) {
     awaited = withResolvers();
     let heard = 0;
     client.onNotification = (message) => {
       expect(message.method, method);
-      if (++heard === times) awaited.resolve();
+      if (++heard === expected) awaited.resolve();
     };
     return awaited.promise;
   }
@@ -117,9 +118,9 @@ const inTurn = (setup, work) => roundTrip(setup, work, "µs");
 const features = true;
 const counted = (count) => count > 10 && { count };
 
-// `title` and `work` take the size. Without `features`, a server has the ten tools alone, and the floor can take part.
+// `title` and `work` take the size. Without `features`, a server has the ten tools alone.
 const FEATURES = [
-  { name: "calls", title: () => "Calls", work: () => add(), ways: ["stdio-modern", "fetch", "fetch-modern", "ws"] },
+  { name: "calls", title: () => "Calls", work: () => add(), ways: ["stdio-modern", "fetch-modern", "ws"] },
   {
     name: "text",
     title: (n) => `Echo of ${n} bytes`,
@@ -211,7 +212,7 @@ const FEATURES = [
     work: task,
     ways: ["stdio-modern", "http-modern"],
     features: "tasks",
-    servers: ["barewire", "sdk1"],
+    servers: ["barewire", "floor", "sdk1"],
   },
   {
     name: "listeners",
@@ -235,6 +236,7 @@ const rows = FEATURES.flatMap(({ sizes = [undefined], measure = rate, ...feature
         setup: JSON.stringify(setup),
         servers: feature.servers ?? serversFor(setup),
         ...measure(setup, feature.work(size)),
+        goal: either(times(2), nearFloor(15)),
       };
     }),
   ),

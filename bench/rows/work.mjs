@@ -40,10 +40,10 @@ export const listTools = (count = 10) =>
   }));
 
 /** Which servers can be reached in this way. */
-export function serversFor({ transport, era, features }) {
+export function serversFor({ transport, era }) {
   return [
     "barewire",
-    !features && "floor",
+    "floor",
     ...(transport === "ws" ? [] : [era === "legacy" && "sdk1", "sdk2", "tmcp"]),
     era === "legacy" && (transport === "http" || transport === "fetch") && "mcp-lite",
   ].filter(Boolean);

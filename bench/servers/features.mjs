@@ -9,6 +9,10 @@ export const Month = z.object({ month: z.string() });
 export const Name = z.object({ name: z.string() });
 
 export const QUESTION = "What is your name?";
+export const question = {
+  message: QUESTION,
+  requestedSchema: { type: "object", properties: { name: { type: "string" } }, required: ["name"] },
+};
 export const WATCHED = "note://watched";
 export const templates = Array.from({ length: setup.count ?? 10 }, (_, index) => `shop://shelf${index}/{item}`);
 

@@ -2,10 +2,6 @@
 import { setup, structured, text, tools } from "./tools.mjs";
 
 export const f = setup.features && (await import("./features.mjs"));
-export const question = f && {
-  message: f.QUESTION,
-  requestedSchema: { type: "object", properties: { name: { type: "string" } }, required: ["name"] },
-};
 
 export function register(server, ResourceTemplate) {
   for (const { name, description, input, run } of tools) {

@@ -1,6 +1,6 @@
 // @modelcontextprotocol/sdk 1.x, which speaks the legacy revisions.
 import { McpServer, ResourceTemplate } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { count, f, question, register, serveSession } from "./official.mjs";
+import { count, f, register, serveSession } from "./official.mjs";
 import { info, setup, text } from "./tools.mjs";
 
 const tasks = setup.features === "tasks" && (await import("@modelcontextprotocol/sdk/experimental/tasks"));
@@ -18,7 +18,7 @@ if (f) {
     count(size, extra._meta.progressToken, extra.sendNotification),
   );
   server.registerTool("ask", {}, async ({ requestId }) =>
-    text((await server.server.elicitInput(question, { relatedRequestId: requestId })).content.name),
+    text((await server.server.elicitInput(f.question, { relatedRequestId: requestId })).content.name),
   );
 }
 if (tasks) {

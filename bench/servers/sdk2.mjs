@@ -6,7 +6,7 @@ import {
   ResourceTemplate,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
-import { count, f, question, register, serveSession } from "./official.mjs";
+import { count, f, register, serveSession } from "./official.mjs";
 import { info, setup, text } from "./tools.mjs";
 
 let handler;
@@ -22,7 +22,7 @@ function build() {
   server.registerTool("ask", {}, ({ mcpReq }) => {
     const answer = mcpReq.inputResponses?.name;
     if (answer) return text(f.Name.parse(answer.content).name);
-    return inputRequired({ inputRequests: { name: inputRequired.elicit(question) } });
+    return inputRequired({ inputRequests: { name: inputRequired.elicit(f.question) } });
   });
   server.registerTool("touch", {}, async () => {
     if (handler) handler.notify.resourceUpdated(f.WATCHED);

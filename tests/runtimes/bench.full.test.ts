@@ -4,8 +4,17 @@ import { root } from "../support/paths.ts";
 
 // It judges no speed: a row fails only on a wrong answer, or a server that does not start.
 test("the benchmark runs, with every peer", () => {
-  const rows = ["http-legacy", "stdio-list", "calls-ws", "bundle"];
-  const table = execFileSync(process.execPath, [`${root}bench/run.mjs`, ...rows, "--quick"], { encoding: "utf8" });
-  expect(table).toMatch(/^\| http-legacy \|[^|]+\|[^|]+\|( [\d,.]+ \([\d,.]+\) \|){6}/m);
-  for (const row of rows) expect(table).toContain(`| ${row} |`);
+  const rows = [
+    "http-legacy",
+    "stdio-list",
+    "calls-ws",
+    "question-http",
+    "fetch-workerd",
+    "bundle-tiny",
+    "quickjs-tiny",
+  ];
+  const args = [`${root}bench/run.mjs`, ...rows, "--quick", "--rounds", "1", "--against", root];
+  const table = execFileSync(process.execPath, args, { encoding: "utf8" });
+  expect(table).toMatch(/^\| HTTP legacy calls[^|]+\|[^|]+\|( [\d,.]+ \([\d,.]+\) \|){6}/m);
+  for (const row of rows) expect(table).toMatch(new RegExp(`(met|missed\\*\\*) \\| \`${row}\` \\|`));
 }, 300_000);
