@@ -5,7 +5,10 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { Redis } from "ioredis";
 import { onTestFinished } from "vitest";
+import { folderWith } from "../cli/support.ts";
 import { root } from "../support/paths.ts";
 import { until } from "../support/peer.ts";
 import { serveCommand, TEAM_SERVER } from "./support.ts";
@@ -44,6 +47,58 @@ export async function startRedis(given) {
   const port = given ?? (await freePort());
   const args = ["--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--requirepass", "hunter2"];
   return { port, url: `redis://:hunter2@127.0.0.1:${port}/1`, ...(await startDaemon("redis-server", args, port)) };
+}
+
+/** A Redis that saves only when told to, and that starts again from what it saved. */
+export async function redisWithDisk(...flags) {
+  const [port, folder] = [await freePort(), folderWith()];
+  const admin = new Redis(port, "127.0.0.1", {
+    lazyConnect: true,
+    retryStrategy: () => 20,
+    maxRetriesPerRequest: null,
+  });
+  admin.on("error", () => {});
+  let child;
+  const redis = {
+    port,
+    admin,
+    url: `redis://127.0.0.1:${port}`,
+    async start() {
+      const args = ["--bind", "127.0.0.1", "--port", `${port}`, "--dir", folder, "--save", "", ...flags];
+      child = spawn("redis-server", [...args, "--repl-diskless-sync-delay", "0"], { stdio: "ignore" });
+      await admin.ping();
+    },
+    async crash() {
+      if (child.kill("SIGKILL")) await once(child, "exit");
+    },
+  };
+  onTestFinished(() => redis.crash().then(() => admin.disconnect()));
+  await redis.start();
+  return redis;
+}
+
+export async function follow(follower, leader) {
+  await follower.admin.replicaof("127.0.0.1", leader.port);
+  await until(async () => (await follower.admin.info("replication")).includes("master_link_status:up"));
+}
+
+/** The way from one replica to Redis. `leadTo` breaks it, and from then on it leads to that Redis, or nowhere. */
+export async function linkTo(redis) {
+  const sockets = new Set();
+  const listener = createServer((near) => {
+    if (!redis) return near.destroy();
+    sockets.add(near);
+    pipeline(near, connect(redis.port, "127.0.0.1"), near, () => sockets.delete(near));
+  });
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void listener.close());
+  return {
+    url: `redis://127.0.0.1:${listener.address().port}`,
+    leadTo(next) {
+      redis = next;
+      for (const socket of sockets) socket.destroy();
+    },
+  };
 }
 
 /** The manual's config, with only its ports and its certificate changed, and a plain port beside the TLS one. */

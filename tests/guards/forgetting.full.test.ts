@@ -1,47 +1,17 @@
 // Confirmations and tasks, while a real Redis crashes, fails over, evicts and comes back.
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { createServer as createTlsServer } from "node:tls";
 import { connectRedis } from "barewire/redis";
 import { enableTasks } from "barewire/tasks";
-import { Redis } from "ioredis";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { folderWith } from "../cli/support.ts";
 import { root } from "../support/paths.ts";
 import { deferred, MODERN, peerOf, testServer, textOf, until } from "../support/peer.ts";
-import { freePort } from "./cluster.ts";
+import { follow, redisWithDisk } from "./cluster.ts";
 import { CAPABILITIES } from "./support.ts";
-
-/** A Redis that saves only when told to, and that starts again from what it saved. */
-async function redisWithDisk(...flags) {
-  const [port, folder] = [await freePort(), folderWith()];
-  const admin = new Redis(port, "127.0.0.1", {
-    lazyConnect: true,
-    retryStrategy: () => 20,
-    maxRetriesPerRequest: null,
-  });
-  admin.on("error", () => {});
-  let child;
-  const redis = {
-    port,
-    admin,
-    url: `redis://127.0.0.1:${port}`,
-    async start() {
-      const args = ["--bind", "127.0.0.1", "--port", `${port}`, "--dir", folder, "--save", "", ...flags];
-      child = spawn("redis-server", args, { stdio: "ignore" });
-      await admin.ping();
-    },
-    async crash() {
-      if (child.kill("SIGKILL")) await once(child, "exit");
-    },
-  };
-  onTestFinished(() => redis.crash().then(() => admin.disconnect()));
-  await redis.start();
-  return redis;
-}
 
 async function replicaAt(url, { leaseMs = 15_000, work = () => "done", caller = undefined } = {}) {
   const store = await connectRedis({ url, name: "s", timeoutMs: 10_000, log() {} });
@@ -93,12 +63,7 @@ test.each([
 });
 
 test("a yes does not run again after a failover that lost its use, nor after the way back", async () => {
-  const sync = ["--repl-diskless-sync-delay", "0"];
-  const [primary, standby] = [await redisWithDisk(...sync), await redisWithDisk(...sync)];
-  const follow = async (follower, leader) => {
-    await follower.admin.replicaof("127.0.0.1", leader.port);
-    await until(async () => (await follower.admin.info("replication")).includes("master_link_status:up"));
-  };
+  const [primary, standby] = [await redisWithDisk(), await redisWithDisk()];
   await follow(standby, primary);
   const before = await replicaAt(primary.url);
   const yes = await before.newYes();
@@ -154,18 +119,34 @@ test("a task outlives an outage that is longer than its lease", async () => {
   await until(async () => (await other.statusOf(taskId)) === "completed");
 });
 
-test("a task whose ending Redis forgot is lost, and does not turn into a failure", async () => {
+test("a task whose ending Redis forgot is neither working again nor failed", async () => {
   const redis = await redisWithDisk();
   const finish = deferred();
-  const { start, statusOf } = await replicaAt(redis.url, { leaseMs: 300, work: () => finish.promise });
+  const { start, statusOf } = await replicaAt(redis.url, { leaseMs: 3000, work: () => finish.promise });
   const taskId = await start();
+  // The snapshot has the lease too, which is still good when Redis is back.
   await redis.admin.save();
   finish.resolve("done");
   await until(async () => (await statusOf(taskId)) === "completed");
   await redis.crash();
-  await sleep(300);
   await redis.start();
-  expect(await statusOf(taskId)).toContain("This task is lost");
+  expect(await statusOf(taskId)).toContain("outcome is unknown");
+});
+
+test("a write of progress that reaches Redis late does not undo the task's ending", async () => {
+  const { url } = await redisWithDisk();
+  const [reported, finish] = [deferred(), deferred()];
+  const work = ({ progress }) => reported.promise.then(() => progress(1)).then(() => finish.promise);
+  const { store, start, statusOf } = await replicaAt(url, { work });
+  const taskId = await start();
+  const { swap } = store;
+  const timedOut = vi.spyOn(store, "swap").mockRejectedValueOnce(new Error("Timed out"));
+  reported.resolve();
+  const late = await until(() => timedOut.mock.calls[0]);
+  finish.resolve("done");
+  await until(async () => (await statusOf(taskId)) === "completed");
+  await swap(...late);
+  expect(await statusOf(taskId)).toBe("completed");
 });
 
 test("the keys that 0.1.0 wrote still read", async () => {
@@ -178,7 +159,7 @@ test("the keys that 0.1.0 wrote still read", async () => {
   const { statusOf, outcomeOf, newYes } = await replicaAt(url, { leaseMs: 100, caller });
   expect([await statusOf(sample.finished), await statusOf(sample.abandoned)]).toEqual(["completed", "working"]);
   await admin.del(await admin.keys("*task-lease*"));
-  expect(await statusOf(sample.abandoned)).toBe("failed");
+  expect(await statusOf(sample.abandoned)).toContain("has stopped");
   expect(await outcomeOf(sample.usedYes)).toBe("asked again");
   // This is how a 0.1.0 replica uses a yes, and how it knows that one has been used.
   const yes = await newYes();

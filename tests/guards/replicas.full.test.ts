@@ -174,7 +174,7 @@ describe("three replicas behind round-robin", () => {
     console.log(`${total} calls through six restarts`);
   });
 
-  test("after kill -9 of one replica only its own calls fail, and its task ends as failed", async () => {
+  test("after kill -9 of one replica only its own calls fail, and a poll of its task says so", async () => {
     const { url, replicas, ports, accesses } = await startCluster({ env, flags: ["--rate-limit", "off"] });
     const start = async ({ url: direct }) => (await callTool(direct, TOKEN, "job", { ms: 600_000 })).result.taskId;
     const [doomed, spared] = [await start(replicas[0]), await start(replicas[1])];
@@ -186,7 +186,8 @@ describe("three replicas behind round-robin", () => {
       await until(() => replicas.some(({ stderr }) => stderr().includes(`began ${long.length - 1}.`)));
     }
     await replicas[0].stop("SIGKILL");
-    expect((await taskWhen(url, doomed, "failed")).statusMessage).toContain("has stopped");
+    const silence = await until(async () => (await rpc(url, TOKEN, "tasks/get", { taskId: doomed })).error);
+    expect(silence).toMatchObject({ code: -32603, message: expect.stringContaining("has stopped") });
     await load.answeredBy(1, 2);
     const { total, failed } = await load.stop();
     failed.push(...(await Promise.all(long)).filter(({ status }) => status !== 200));

@@ -17,7 +17,7 @@ function setUp(work, { definition, store, ...options } = {}) {
   });
   const peer = peerOf(server, MODERN, { capabilities });
   const get = async (taskId) => (await peer.ask("tasks/get", { taskId })).result;
-  const reaches = (taskId, status) => until(async () => get(taskId).then((task) => task.status === status && task));
+  const reaches = (taskId, status) => until(async () => get(taskId).then((task) => task?.status === status && task));
   return { server, peer, get, reaches, start: async () => (await peer.call("job")).result.taskId };
 }
 
@@ -103,29 +103,24 @@ test("a task needs its tool's scopes, on any replica, even once the tool is gone
   expect((await as(bare, ["pay"]).ask("tasks/get", { taskId })).error.data.requiredScopes).toEqual(["pay", "board"]);
 });
 
-test.each(["is still at work", "has finished"])(
-  "a task that was given up while its replica was cut off stays failed, though it %s",
-  async (state) => {
+test.each(["before", "after"])(
+  "a task whose replica is cut off has no final state until it is back, if it finishes %s that",
+  async (when) => {
     const other = setUp(untilAborted, { leaseMs: 30 });
     let isCutOff = false;
-    const reach =
-      (name) =>
-      (...args) =>
-        isCutOff ? Promise.reject(new Error("Cut off")) : other.server.store[name](...args);
-    const store = { ...other.server.store, get: reach("get"), set: reach("set") };
-    const [finish, aborted] = [deferred(), deferred()];
-    const work = (context) => Promise.race([finish.promise, untilAborted(context).finally(aborted.resolve)]);
-    const runner = setUp(work, { store, leaseMs: 30 });
+    const set = (...args) => (isCutOff ? Promise.reject(new Error("Cut off")) : other.server.store.set(...args));
+    const finish = deferred();
+    const runner = setUp(() => finish.promise, { store: { ...other.server.store, set }, leaseMs: 30 });
     const taskId = await runner.start();
     isCutOff = true;
-    if (state === "has finished") finish.resolve("done");
-    const failed = await other.reaches(taskId, "failed");
-    expect(await runner.get(taskId)).toBeUndefined();
+    if (when === "before") finish.resolve("done");
+    const error = await until(async () => (await other.peer.ask("tasks/get", { taskId })).error);
+    expect(error).toMatchObject({ code: -32603, message: expect.stringContaining("outcome is unknown") });
+    // An ending that the store lacks is not shown either.
+    expect((await runner.get(taskId))?.status).toBe(when === "before" ? undefined : "working");
     isCutOff = false;
-    expect(await runner.get(taskId)).toEqual(failed);
-    if (state === "is still at work") await aborted.promise;
-    await runner.server.close();
-    expect(await other.get(taskId)).toEqual(failed);
+    finish.resolve("done");
+    expect(await other.reaches(taskId, "completed")).toEqual(await runner.get(taskId));
   },
 );
 
@@ -165,7 +160,11 @@ test("a task that its host has dropped fails and frees its place, but one that w
   const heldUp = setUp(untilAborted, { leaseMs: 30 });
   const heldUpId = await heldUp.start();
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60);
-  const timers = vi.spyOn(globalThis, "setInterval").mockReturnValue(undefined);
+  // The heartbeat comes at a third of the lease.
+  const { setTimeout } = globalThis;
+  const timers = vi
+    .spyOn(globalThis, "setTimeout")
+    .mockImplementation((callback, ms) => (ms === 10 ? undefined : setTimeout(callback, ms)));
   onTestFinished(() => timers.mockRestore());
   expect((await heldUp.get(heldUpId)).status).toBe("working");
 

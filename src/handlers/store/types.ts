@@ -23,7 +23,7 @@ export interface Store {
   increment(key: string, ttlMs: number, generation?: string): MaybePromise<number>;
   /**
    * Sets the value only if it is still `expected`, in one step, and says whether it did. A shared store should have
-   * this, so that two replicas cannot end one task in different ways.
+   * this, so that a write which arrives late cannot undo a task's ending.
    */
   swap?(key: string, expected: string | undefined, value: string, ttlMs: number): MaybePromise<boolean>;
   /** For a store that can lose recent writes: a name for its contents, which changes whenever it may have done so. */

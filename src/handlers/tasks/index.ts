@@ -1,8 +1,9 @@
 // The Tasks extension (SEP-2663), built on the public API alone.
 
-import type { Context, JsonObject, Kernel, Server } from "../../index.ts";
+import type { Context, JsonObject, Kernel, MaybePromise, Server, Store } from "../../index.ts";
 import { FORBIDDEN, invalidParams, missingCapability, overloaded, RpcError } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
+import { andThen } from "../../protocol/maybe.ts";
 import { checkOptions, requireIntegers } from "../../protocol/options.ts";
 import {
   COMMANDS_CHANNEL,
@@ -14,7 +15,7 @@ import {
   type Task,
   taskKey,
 } from "./record.ts";
-import { RunningTask } from "./running.ts";
+import { RunningTask, type TaskHost } from "./running.ts";
 
 const EXTENSION_ID = "io.modelcontextprotocol/tasks";
 
@@ -25,7 +26,7 @@ export interface TasksOptions {
   pollIntervalMs?: number;
   /** How many tasks may run at once in this process. Defaults to 1,000. */
   maxRunning?: number;
-  /** A running task whose process has been silent for this long counts as failed. Defaults to 15 seconds. */
+  /** Once a task's process has been silent for this long, a poll gets an error. Defaults to 15 seconds. */
   leaseMs?: number;
 }
 
@@ -44,6 +45,10 @@ function supportsTasks({ capabilities, meta }: Context): boolean {
 
 function requireTasks(context: Context): void {
   if (!supportsTasks(context)) throw missingCapability({ extensions: { [EXTENSION_ID]: {} } });
+}
+
+function noSuchTask(): never {
+  throw invalidParams("There is no such task. It may have expired.");
 }
 
 /**
@@ -73,45 +78,46 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
     await Promise.all([...running.values()].map((task) => task.fail("The server shut down before the task finished.")));
   });
 
-  let tools: ReturnType<Kernel["catalog"]>;
-  server.extend((kernel) => {
-    tools = kernel.catalog("tools");
-    return {};
+  let kernel!: Kernel<{ store?: Store }>;
+  server.extend((given) => {
+    kernel = given;
   });
+  const tools = kernel.catalog("tools");
+  const isShared = (): boolean => kernel.options.store !== undefined;
+  const host: TaskHost = { store, isShared, running, ttlMs, pollIntervalMs, leaseMs };
   const scopesOf = (tool: unknown): readonly string[] => tools.entries.get(tool)?.definition.scopes ?? [];
 
   /** A task needs the scopes that its tool needed when it started, and those that it needs now. */
-  function requireScopesOf({ tool, scopes = [] }: Origin = {}, { caller }: Context): void {
+  function requireScopesOf({ tool, scopes = [] }: Origin, { caller }: Context): void {
     const requiredScopes = [...new Set([...scopes, ...scopesOf(tool)])];
     if (caller.scopes === "all" || requiredScopes.every((scope) => caller.scopes.includes(scope))) return;
     throw new RpcError(FORBIDDEN, `This needs the scopes: ${requiredScopes.join(" ")}.`, { requiredScopes }, 403);
   }
 
   /** Another caller's task is as unknown as one that never was. */
-  async function find(context: Context): Promise<{ key: string; task: Task }> {
+  function keyOf(context: Context): string {
     requireTasks(context);
     const { taskId } = context.params;
-    const key = taskKey(context.caller, typeof taskId === "string" ? taskId.slice(0, 100) : "");
-    await running.get(key)?.failIfDropped();
-    const record = await readRecord(store, key);
+    return taskKey(context.caller, typeof taskId === "string" ? taskId.slice(0, 100) : "");
+  }
+
+  function find(context: Context, key: string): MaybePromise<Task> {
     const local = running.get(key);
-    requireScopesOf(record?.origin ?? local?.origin, context);
-    let task = record?.task;
-    if (!task || !isFinished(task)) {
-      if (!local) task &&= await followTask(store, key, leaseMs);
-      // An ending is shown only once the store has it.
-      else if (!isFinished(local.snapshot())) task = local.snapshot();
+    if (local) {
+      requireScopesOf(local.origin, context);
+      return local.state();
     }
-    if (!task) throw invalidParams("There is no such task. It may have expired.");
-    return { key, task };
+    return andThen(readRecord(store, key), (record) => {
+      const { task, origin } = record ?? noSuchTask();
+      requireScopesOf(origin, context);
+      return isFinished(task) ? task : followTask(store, key, leaseMs).then((latest) => latest ?? noSuchTask());
+    });
   }
 
   /** The task may be running in another replica. */
-  async function command(context: Context, order: Omit<Command, "key">): Promise<JsonObject> {
-    const { key, task } = await find(context);
-    const local = running.get(key);
-    if (local) await local.obey(order);
-    else if (!isFinished(task)) await store.publish(COMMANDS_CHANNEL, JSON.stringify({ key, ...order }));
+  async function command(context: Context, key: string, order: Omit<Command, "key">): Promise<JsonObject> {
+    if (isFinished(await find(context, key))) return {};
+    await (running.get(key)?.obey(order) ?? store.publish(COMMANDS_CHANNEL, JSON.stringify({ key, ...order })));
     return {};
   }
 
@@ -120,15 +126,15 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
     id: EXTENSION_ID,
     requires: "extensions",
     methods: {
-      "tasks/get": { nameParam, handle: async (context) => (await find(context)).task },
-      "tasks/cancel": { nameParam, handle: (context) => command(context, { cancel: true }) },
+      "tasks/get": { nameParam, handle: (context) => find(context, keyOf(context)) },
+      "tasks/cancel": { nameParam, handle: (context) => command(context, keyOf(context), { cancel: true }) },
       "tasks/update": {
         nameParam,
         handle(context) {
-          requireTasks(context);
+          const key = keyOf(context);
           const { inputResponses } = context.params;
           if (!isObject(inputResponses)) throw invalidParams("params.inputResponses must be an object.");
-          return command(context, { inputResponses });
+          return command(context, key, { inputResponses });
         },
       },
     },
@@ -151,7 +157,7 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
       if (startOptions.required) requireTasks(context);
       if (!supportsTasks(context)) return false;
       if (started.has(context)) return true;
-      for (const name of ["crypto", "setTimeout", "setInterval"] as const) {
+      for (const name of ["crypto", "setTimeout"] as const) {
         if (!globalThis[name]) throw new Error(`This host has no ${name}, which a task needs.`);
       }
       // The oldest is the likeliest to have been dropped.
@@ -161,12 +167,7 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
       }
       started.add(context);
       const tool = context.params.name as string;
-      const origin = { tool, scopes: scopesOf(tool) };
-      const task = new RunningTask(store, context, origin, { ttlMs, pollIntervalMs, leaseMs }, () =>
-        running.delete(task.key),
-      );
-      running.set(task.key, task);
-      await task.begin();
+      await new RunningTask(host, context, { tool, scopes: scopesOf(tool) }).begin();
       return true;
     },
   };

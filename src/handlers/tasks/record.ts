@@ -1,15 +1,13 @@
 // A task as the store holds it, where any replica can read it.
 //
-// The replica that runs a task writes its record, and keeps a lease alive beside it. Any other may record that the task
-// failed, once the lease has lapsed. A record is only ever replaced if it is unfinished, and a client is shown a final
-// state only after the store has it. So whichever ending is written first is the only one that anyone sees.
-import type { Caller, JsonObject, Store } from "../../index.ts";
-import { INTERNAL_ERROR, invalidParams } from "../../protocol/errors.ts";
+// Only the replica that runs a task writes its record, and it decides on an ending once. So a task cannot end in two
+// ways, whatever the store forgets. No other replica calls a silent task failed: it cannot tell a replica that has died
+// from one that is cut off, nor know of an ending that the store has lost. It answers with an error, which is no state.
+import type { Caller, JsonObject, MaybePromise, Store } from "../../index.ts";
+import { INTERNAL_ERROR, overloaded, RpcError } from "../../protocol/errors.ts";
 import { andThen } from "../../protocol/maybe.ts";
 
 export const COMMANDS_CHANNEL = "tasks";
-
-export const HOST_STOPPED = "The server that ran this task has stopped.";
 
 export type Task = {
   taskId: string;
@@ -35,7 +33,6 @@ export interface Origin {
 export interface TaskRecord {
   task: Task;
   origin: Origin;
-  json: string;
 }
 
 /** The origin is kept under `_meta`, since a 0.1.0 replica gives clients the record as it is. */
@@ -44,7 +41,7 @@ const ORIGIN_KEY = "barewire/origin";
 const ROLL_CALL_MS = 2000;
 const ROLL_CALL_INTERVAL_MS = 200;
 
-/** For the replica that runs the task. With neither order, it only renews its lease. */
+/** For the replica that runs the task. With neither order, it only shows that it is alive. */
 export type Command = { key: string; cancel?: true; inputResponses?: JsonObject };
 
 export function taskKey(caller: Caller, taskId: string): string {
@@ -55,66 +52,57 @@ export function isFinished({ status }: Task): boolean {
   return status !== "working" && status !== "input_required";
 }
 
-export function failure(message: string): Partial<Task> {
-  return {
-    status: "failed",
-    statusMessage: message,
-    inputRequests: undefined,
-    error: { code: INTERNAL_ERROR, message },
+export function readRecord(store: Store, key: string): MaybePromise<TaskRecord | undefined> {
+  return andThen(store.get(`task:${key}`), (json) => {
+    if (json === undefined) return undefined;
+    const { _meta, ...task } = JSON.parse(json);
+    return { task, origin: _meta?.[ORIGIN_KEY] ?? {} };
+  });
+}
+
+export function writeRecord(
+  store: Store,
+  key: string,
+  { task, origin }: TaskRecord,
+  ttlMs: number,
+  callerId: string,
+): MaybePromise<void> {
+  const name = `task:${key}`;
+  const json = JSON.stringify({ ...task, _meta: { [ORIGIN_KEY]: origin } });
+  // In memory, a task counts against its caller's share, and nothing pushes it out before its time.
+  if (!store.swap) return store.set(name, json, ttlMs, { callerId, keep: true });
+  // A write that has timed out may still arrive. As a swap, it cannot then undo a later one.
+  const replace = async (): Promise<void> => {
+    while (!(await store.swap?.(name, await store.get(name), json, ttlMs)));
   };
+  return replace();
 }
 
-/** In memory, a task counts against its caller's share, and nothing pushes it out before its time. */
-const ownershipOf = (key: string) => ({ callerId: JSON.parse(key)[0], keep: true });
-
-export async function readRecord(store: Store, key: string): Promise<TaskRecord | undefined> {
-  const json = await store.get(`task:${key}`);
-  if (json === undefined) return undefined;
-  const { _meta, ...task } = JSON.parse(json);
-  return { task, origin: _meta?.[ORIGIN_KEY] ?? {}, json };
+/** The lease shows that the task's replica is alive. It expires in the store, so no two clocks need agree. */
+export function renewLease(store: Store, key: string, leaseMs: number, callerId: string): MaybePromise<void> {
+  return store.set(`task-lease:${key}`, "1", leaseMs, { callerId, keep: true });
 }
 
-/** Says whether the record was still `expected`, and so was replaced. */
-async function replace(store: Store, key: string, expected: string | undefined, task: Task, origin: Origin) {
-  const [name, json] = [`task:${key}`, JSON.stringify({ ...task, _meta: { [ORIGIN_KEY]: origin } })];
-  const remainingMs = Math.max(1, Date.parse(task.createdAt) + task.ttlMs - Date.now());
-  if (store.swap) return store.swap(name, expected, json, remainingMs);
-  // The memory store does both at once, with nothing in between.
-  return andThen(store.get(name), (current) =>
-    current === expected ? andThen(store.set(name, json, remainingMs, ownershipOf(key)), () => true) : false,
-  );
-}
-
-/** For the replica that runs the task. Gives what the store then has, which differs if the task had been ended. */
-export async function writeTask(store: Store, key: string, task: Task, origin: Origin, leaseMs: number): Promise<Task> {
-  // The lease expires in the store, so no two clocks need agree.
-  if (!isFinished(task)) await store.set(`task-lease:${key}`, "1", leaseMs, ownershipOf(key));
-  for (;;) {
-    const stored = await readRecord(store, key);
-    if (stored && isFinished(stored.task)) return stored.task;
-    if (await replace(store, key, stored?.json, task, origin)) return task;
-  }
-}
-
-/** For any other replica: the state of an unfinished task, which is ended here if its replica has gone. */
+/** The state of a task that another replica runs. Throws if the store cannot vouch for it and that replica is silent. */
 export async function followTask(store: Store, key: string, leaseMs: number): Promise<Task | undefined> {
   const deadline = Date.now() + Math.min(ROLL_CALL_MS, leaseMs);
   for (;;) {
-    // The lease is read first: a task that finishes between the two reads is then seen as finished, not as dead.
+    // The lease is read first: a task that finishes between the two reads is then seen as finished, not as silent.
     const isAlive = await store.get(`task-lease:${key}`);
     const record = await readRecord(store, key);
-    if (!record || isAlive || isFinished(record.task)) return record?.task;
-    if (Date.now() < deadline) {
-      // A lease also lapses while the store is down, so the replica is called on before it is given up.
-      await store.publish(COMMANDS_CHANNEL, JSON.stringify({ key }));
-      await new Promise((resolve) => setTimeout(resolve, Math.min(ROLL_CALL_INTERVAL_MS, leaseMs)));
-      continue;
+    if (!record || isFinished(record.task)) return record?.task;
+    // A record from an earlier generation may be older than an ending that the client has already seen.
+    const { generation } = record.origin;
+    if (isAlive && (generation === undefined || generation === (await store.generation?.()))) return record.task;
+    if (Date.now() >= deadline) {
+      if (isAlive) throw overloaded("The server's shared store has just restarted. Retry in 1 s.");
+      throw new RpcError(
+        INTERNAL_ERROR,
+        "The server that ran this task has stopped or is out of reach, so its outcome is unknown. Check what it did before repeating it.",
+      );
     }
-    const { task, origin, json } = record;
-    // The task may have ended, and been seen to, in the writes that the store has lost.
-    if (origin.generation !== undefined && origin.generation !== (await store.generation?.()))
-      throw invalidParams("This task is lost: the store has restarted. Check what it did before repeating it.");
-    const failed = { ...task, ...failure(HOST_STOPPED), lastUpdatedAt: new Date().toISOString() };
-    if (await replace(store, key, json, failed, origin)) return failed;
+    // If the replica is alive, this makes it write the record and the lease again.
+    await store.publish(COMMANDS_CHANNEL, JSON.stringify({ key }));
+    await new Promise((resolve) => setTimeout(resolve, Math.min(ROLL_CALL_INTERVAL_MS, leaseMs)));
   }
 }

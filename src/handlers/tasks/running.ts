@@ -1,57 +1,57 @@
-import { type Context, type JsonObject, type Question, type Store, ToolError } from "../../index.ts";
-import {
-  type Command,
-  failure,
-  HOST_STOPPED,
-  isFinished,
-  type Origin,
-  type Task,
-  taskKey,
-  writeTask,
-} from "./record.ts";
+// A task in the process that runs it. Its state is kept here, and copied to the store after each change.
+import { type Context, type JsonObject, type MaybePromise, type Question, type Store, ToolError } from "../../index.ts";
+import { INTERNAL_ERROR } from "../../protocol/errors.ts";
+import { andThen } from "../../protocol/maybe.ts";
+import { type Command, isFinished, type Origin, renewLease, type Task, taskKey, writeRecord } from "./record.ts";
 
-type Timing = { ttlMs: number; pollIntervalMs: number; leaseMs: number };
+/** What the tasks of one server have in common. */
+export interface TaskHost {
+  store: Store;
+  /** Whether other processes may read the store. */
+  isShared(): boolean;
+  /** Each task, from its start until the store has its ending. */
+  running: Map<string, RunningTask>;
+  ttlMs: number;
+  pollIntervalMs: number;
+  leaseMs: number;
+}
+
 type OpenQuestion = { question: Question; resolve(answer: unknown): void; reject(error: Error): void };
 
-/** A task in the process that runs it. */
 export class RunningTask {
   readonly key: string;
   readonly origin: Origin;
-  readonly #store: Store;
+  readonly #host: TaskHost;
   readonly #context: Context;
-  readonly #leaseMs: number;
-  readonly #onGone: () => void;
+  readonly #expiresAt: number;
   readonly #questions = new Map<string, OpenQuestion>();
   #task: Task;
-  #heartbeat: ReturnType<typeof setInterval> | undefined;
-  #expiry: ReturnType<typeof setTimeout> | undefined;
-  #saved: Promise<void> = Promise.resolve();
-  #saveQueued = false;
+  #heartbeat: ReturnType<typeof setTimeout> | undefined;
   #lastBeat = Date.now();
-  #generationAt: number | undefined;
+  /** Whether the next write also renews the lease. */
+  #isLeaseDue: boolean;
+  #isSaveQueued = false;
+  /** Gives the error of the latest write, if it failed. */
+  #saved: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    store: Store,
-    context: Context,
-    origin: Origin,
-    { ttlMs, pollIntervalMs, leaseMs }: Timing,
-    onGone: () => void,
-  ) {
-    const now = new Date().toISOString();
+  constructor(host: TaskHost, context: Context, origin: Origin) {
+    const { ttlMs, pollIntervalMs } = host;
+    const now = new Date(this.#lastBeat).toISOString();
     const taskId = crypto.randomUUID();
     this.#task = { taskId, status: "working", createdAt: now, lastUpdatedAt: now, ttlMs, pollIntervalMs };
     this.key = taskKey(context.caller, taskId);
     this.origin = origin;
-    this.#store = store;
+    this.#host = host;
     this.#context = context;
-    this.#leaseMs = leaseMs;
-    this.#onGone = onGone;
+    this.#expiresAt = this.#lastBeat + ttlMs;
+    this.#isLeaseDue = host.isShared();
   }
 
   async begin(): Promise<void> {
+    this.#host.running.set(this.key, this);
     try {
       // SEP-2663: the client hears of a task only once tasks/get would find it.
-      await this.#write(this.#task);
+      await this.#write();
       this.#context.detach(
         { resultType: "task", ...this.#task },
         {
@@ -67,36 +67,33 @@ export class RunningTask {
         },
       );
     } catch (error) {
-      this.#onGone();
+      this.#forget();
       throw error;
     }
-    // Each beat also retries a write that failed.
-    this.#heartbeat = setInterval(() => {
-      this.#lastBeat = Date.now();
-      this.#save();
-    }, this.#leaseMs / 3);
-    this.#expiry = setTimeout(
-      () => this.fail("The task ran out of time.").then(() => this.#forget()),
-      this.#task.ttlMs,
+    this.#awaitBeat();
+  }
+
+  /** An ending is shown only once the store has it, or another replica could show the task at work afterwards. */
+  state(): MaybePromise<Task> {
+    return andThen(this.failIfDropped(), () =>
+      isFinished(this.#task) ? this.#save().then((error) => (error ? Promise.reject(error) : this.#task)) : this.#task,
     );
   }
 
   /** A serverless host drops a request's timers and promises when it ends, yet keeps this object. */
-  async failIfDropped(): Promise<void> {
-    if (Date.now() - this.#lastBeat <= this.#leaseMs) return;
-    // A process that was only busy or asleep has a beat due, which comes first.
+  failIfDropped(): Promise<unknown> | undefined {
     const silentSince = this.#lastBeat;
-    await new Promise((resolve) => setTimeout(resolve, 1));
-    if (this.#lastBeat === silentSince) await this.fail(HOST_STOPPED);
+    if (Date.now() - silentSince <= this.#host.leaseMs) return undefined;
+    // A process that was only busy or asleep has a beat due, which comes first.
+    return new Promise((resolve) => setTimeout(resolve, 1)).then(
+      () => this.#lastBeat === silentSince && this.fail("The server that ran this task has stopped."),
+    );
   }
 
-  snapshot(): Task {
-    return this.#task;
-  }
-
-  obey({ cancel, inputResponses }: Omit<Command, "key">): Promise<void> {
+  /** This and `fail` resolve when the store has been tried. */
+  obey({ cancel, inputResponses }: Omit<Command, "key">): Promise<unknown> {
     if (cancel) return this.#stop({ status: "cancelled" }, "The task was cancelled.");
-    if (!inputResponses) return this.#save();
+    if (!inputResponses) return this.#showSignOfLife();
     // SEP-2663: an answer to a question that is not open is ignored.
     for (const [key, answer] of Object.entries(inputResponses)) {
       this.#questions.get(key)?.resolve(answer);
@@ -105,8 +102,8 @@ export class RunningTask {
     return this.#showQuestions();
   }
 
-  fail(message: string): Promise<void> {
-    return this.#stop(failure(message), message);
+  fail(message: string): Promise<unknown> {
+    return this.#stop({ status: "failed", statusMessage: message, error: { code: INTERNAL_ERROR, message } }, message);
   }
 
   #ask(key: string, question: Question): Promise<unknown> {
@@ -117,59 +114,82 @@ export class RunningTask {
     });
   }
 
-  #showQuestions(): Promise<void> {
+  #showQuestions(): Promise<unknown> {
     const open = [...this.#questions].map(([key, { question }]): [string, JsonObject] => [key, question]);
     const inputRequests = open.length ? Object.fromEntries(open) : undefined;
     return this.#change({ status: inputRequests ? "input_required" : "working", inputRequests });
   }
 
-  #stop(outcome: Partial<Task>, reason: string): Promise<void> {
-    const wasRunning = !isFinished(this.#task);
+  #stop(outcome: Partial<Task>, reason: string): Promise<unknown> {
+    if (isFinished(this.#task)) return this.#save();
     const saved = this.#end(outcome);
-    if (wasRunning) this.#context.abort(new ToolError(reason));
+    this.#context.abort(new ToolError(reason));
     return saved;
   }
 
-  #end(outcome: Partial<Task>): Promise<void> {
+  #end(outcome: Partial<Task>): Promise<unknown> {
     const saved = this.#change({ inputRequests: undefined, ...outcome });
     for (const { reject } of this.#questions.values()) reject(new ToolError("The task has ended."));
     this.#questions.clear();
     return saved;
   }
 
-  #change(change: Partial<Task>): Promise<void> {
+  /** The first ending is the only one: nothing changes a task that has finished. */
+  #change(change: Partial<Task>): Promise<unknown> {
     if (isFinished(this.#task)) return this.#saved;
     this.#task = { ...this.#task, ...change, lastUpdatedAt: new Date().toISOString() };
     return this.#save();
   }
 
+  /** Each beat renews the lease, and retries a write that failed. The last comes when the task expires. */
+  #awaitBeat(): void {
+    const leftMs = this.#expiresAt - Date.now();
+    const beat = (): void => {
+      this.#lastBeat = Date.now();
+      if (this.#lastBeat >= this.#expiresAt)
+        return void this.fail("The task ran out of time.").then(() => this.#forget());
+      this.#awaitBeat();
+      this.#showSignOfLife();
+    };
+    this.#heartbeat = setTimeout(beat, Math.min(leftMs, this.#host.leaseMs / 3));
+  }
+
+  #showSignOfLife(): Promise<unknown> {
+    this.#isLeaseDue = true;
+    return this.#save();
+  }
+
   /** Writes go one at a time, and changes made meanwhile share the next. */
-  #save(): Promise<void> {
-    if (this.#saveQueued) return this.#saved;
-    this.#saveQueued = true;
-    this.#saved = this.#saved
-      .then(async () => {
-        this.#saveQueued = false;
-        if (!isFinished(await this.#write(this.#task))) return;
-        // If it is still running, another replica has given it up, and its client may be about to start it again.
-        this.#stop(failure(HOST_STOPPED), "The task was given up, as this server was out of reach for too long.");
-        this.#forget();
-      })
-      // The next heartbeat tries again.
-      .catch(() => {});
+  #save(): Promise<unknown> {
+    if (this.#isSaveQueued) return this.#saved;
+    this.#isSaveQueued = true;
+    this.#saved = this.#saved.then(async () => {
+      this.#isSaveQueued = false;
+      try {
+        await this.#write();
+      } catch (error) {
+        return error;
+      }
+    });
     return this.#saved;
   }
 
-  async #write(task: Task): Promise<Task> {
-    // The generation is asked for once in a heartbeat, and not for each step of progress.
-    if (this.#generationAt !== this.#lastBeat) this.origin.generation = await this.#store.generation?.();
-    this.#generationAt = this.#lastBeat;
-    return writeTask(this.#store, this.key, task, this.origin, this.#leaseMs);
+  async #write(): Promise<void> {
+    const { store, leaseMs } = this.#host;
+    const callerId = this.#context.caller.id;
+    if (this.#isLeaseDue && !isFinished(this.#task)) {
+      this.#isLeaseDue = false;
+      this.origin.generation = await store.generation?.();
+      await renewLease(store, this.key, leaseMs, callerId);
+    }
+    const task = this.#task;
+    const leftMs = Math.max(1, this.#expiresAt - Date.now());
+    await writeRecord(store, this.key, { task, origin: this.origin }, leftMs, callerId);
+    if (isFinished(task)) this.#forget();
   }
 
   #forget(): void {
-    clearInterval(this.#heartbeat);
-    clearTimeout(this.#expiry);
-    this.#onGone();
+    clearTimeout(this.#heartbeat);
+    this.#host.running.delete(this.key);
   }
 }
