@@ -15,29 +15,38 @@ export function argumentsOf({ request }: Call): JsonObject {
   return args;
 }
 
-/** `toResult` turns what the handler returned into the method's result. */
+/** Turns what the handler returned into the method's result. */
+type ToResult<T> = (value: unknown, entry: T, call: Call) => MaybePromise<JsonObject>;
+
 export function invoke<T extends Entry>(
   call: Call,
   entry: T,
   given: JsonObject,
-  toResult: (value: unknown, entry: T, call: Call) => MaybePromise<JsonObject>,
+  toResult: ToResult<T>,
 ): MaybePromise<JsonObject> {
-  function run(args: unknown, index: number): MaybePromise<JsonObject> {
-    call.throwIfCancelled();
-    const step = entry.steps[index];
-    if (step)
-      return andThen(step(call, entry, args), (result) => (result as JsonObject | undefined) ?? run(args, index + 1));
-    return andThen(entry.handler(args, call.context), (value) => toResult(value, entry, call));
-  }
-
   const { params, exact } = call.request;
-  const validation: MaybePromise<Validation<unknown>> = roundingIssue(
-    params.arguments,
-    (exact as JsonObject)?.arguments,
-  ) ??
-    entry.input?.validate(given) ?? { value: given };
-  return andThen(validation, (checked) => {
-    if (checked.issues) throw new ToolError(`Invalid arguments for ${entry.key}:${describeIssues(checked.issues)}`);
-    return run(checked.value, 0);
-  });
+  const rounded = exact && roundingIssue(params.arguments, (exact as JsonObject).arguments);
+  return andThen(
+    (rounded || entry.input?.validate(given) || { value: given }) as MaybePromise<Validation<unknown>>,
+    (checked) => {
+      if (checked.issues) throw new ToolError(`Invalid arguments for ${entry.key}:${describeIssues(checked.issues)}`);
+      return run(call, entry, checked.value, toResult, 0);
+    },
+  );
+}
+
+function run<T extends Entry>(
+  call: Call,
+  entry: T,
+  args: unknown,
+  toResult: ToResult<T>,
+  index: number,
+): MaybePromise<JsonObject> {
+  call.throwIfCancelled();
+  const step = entry.steps[index];
+  if (!step) return andThen(entry.handler(args, call.context), (value) => toResult(value, entry, call));
+  return andThen(
+    step(call, entry, args),
+    (result) => (result as JsonObject | undefined) ?? run(call, entry, args, toResult, index + 1),
+  );
 }

@@ -28,8 +28,11 @@ export interface Method<Params = JsonObject> {
   capability?: string;
   /** For guards: the definition that these params name, and the arguments for it. Nothing has been checked yet. */
   target?(params: JsonObject): { entry?: Entry | undefined; args?: unknown } | undefined;
-  /** Fits the result to a revision, after the middleware has seen it. */
-  shape?(result: never, revision: Revision): JsonObject;
+  /**
+   * Fits the result to a revision, after the middleware has seen it. For speed, it may instead give the members as JSON
+   * text, without the braces and `_meta`. Such a result gets no cache hints.
+   */
+  shape?(result: never, revision: Revision): JsonObject | string;
   /** Makes a result of a failure, for a method whose failures a model is to read. */
   failure?(message: string): JsonObject;
 }

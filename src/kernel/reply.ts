@@ -5,7 +5,7 @@
 //
 // On the way a result is fitted to the request's revision, and checked against the limits on size and memory.
 import { INTERNAL_ERROR, invalidParams, isRpcError, isToolError, RpcError, ToolError } from "../protocol/errors.ts";
-import { exceedsBytes, forEveryClient, isObject, MEMBERS, type Serialised, stringify } from "../protocol/json.ts";
+import { exceedsBytes, isObject, toJson } from "../protocol/json.ts";
 import { attempt } from "../protocol/maybe.ts";
 import { errorText, resultText } from "../protocol/messages.ts";
 import { SERVER_INFO_KEY } from "../protocol/meta.ts";
@@ -43,59 +43,45 @@ function withCacheHints({ services, revision }: Call, result: JsonObject, mayBeP
   };
 }
 
-/** Members that are JSON already are added as text, which saves serialising or copying them. */
-function serialise({ services: { options }, revision }: Call, result: JsonObject & Serialised): string {
-  const { _meta, resultType } = result;
-  let added = result[MEMBERS] ?? "";
-  // 2026-07-28 basic: every result has a type, and names the server.
-  if (revision.modern) {
-    const meta = { [SERVER_INFO_KEY]: { name: options.name, version: options.version } };
-    if (!resultType) added += ',"resultType":"complete"';
-    if (_meta) result = { ...result, _meta: { ...meta, ..._meta } };
-    else
-      added += serverInfoJson.get(options) ?? serverInfoJson.set(options, `,"_meta":${stringify(meta)}`).get(options);
-  }
-  const json = stringify(result);
-  // A result that will be refused for its size is not worth another copy.
-  if (!added || json.length > options.maxResultBytes) return json;
-  return json === "{}" ? `{${added.slice(1)}}` : `${json.slice(0, -1)}${added}}`;
+/** 2026-07-28 basic: every result names the server. */
+function metaOf({ services: { options }, revision }: Call, meta?: object): unknown {
+  return revision.modern ? { [SERVER_INFO_KEY]: { name: options.name, version: options.version }, ...meta } : meta;
 }
 
 function resultJson(call: Call, given: JsonObject, method?: Method): string {
   if (!isObject(given)) throw new TypeError("A result must be an object.");
-  // A handler may pass on what a modern server returned.
-  let result = given.resultType === "complete" ? { ...given, resultType: undefined } : given;
-  // A result with a type of its own, such as "input_required", is not the method's usual one.
-  if (method && result.resultType === undefined) {
-    if (method.shape) result = method.shape(result as never, call.revision);
-    if (method.cacheable) result = withCacheHints(call, result, isShared(given) && !method.scopes?.length);
+  const { options } = call.services;
+  // A handler may pass on what a modern server returned, which has a type already.
+  let result: JsonObject | string = given.resultType === "complete" ? { ...given, resultType: undefined } : given;
+  // A result of another type, such as "input_required", is not the method's usual one.
+  const isComplete = !result.resultType;
+  if (isComplete && method?.shape) result = method.shape(result as never, call.revision);
+  let { _meta } = given;
+  // From here on, the result is the JSON of its members, so that more can be added without a copy.
+  if (typeof result !== "string") {
+    if (isComplete && method?.cacheable)
+      result = withCacheHints(call, result, isShared(given) && !method.scopes?.length);
+    ({ _meta } = result);
+    result = toJson(_meta ? { ...result, _meta: metaOf(call, _meta) } : result).slice(1, -1);
+  } else if (_meta) result += `,"_meta":${toJson(metaOf(call, _meta))}`;
+  if (call.revision.modern) {
+    if (isComplete) result += `${result && ","}"resultType":"complete"`;
+    if (!serverInfoJson.has(options)) serverInfoJson.set(options, `,"_meta":${toJson(metaOf(call))}`);
+    if (!_meta) result += serverInfoJson.get(options);
   }
-  return serialise(call, result);
-}
-
-function sendable({ services: { options } }: Call, json: string): string {
-  const safe = forEveryClient(json);
-  if (!exceedsBytes(safe, options.maxResultBytes)) return safe;
-  throw new ToolError(
-    `The result is over the limit of ${options.maxResultBytes / 2 ** 20} MiB. Ask for less at a time.`,
-  );
+  const json = `{${result}}`;
+  const limit = options.maxResultBytes;
+  if (!exceedsBytes(json, limit)) return json;
+  throw new ToolError(`The result is over the limit of ${limit / 2 ** 20} MiB. Ask for less at a time.`);
 }
 
 export function encodeResult(call: Call, result: JsonObject, method?: Method): string {
-  const { idJson } = call.request;
+  const { request, revision } = call;
   const known = method?.cacheable && sharedJson.get(result);
-  if (known) {
-    const key = call.request.method + call.revision.version;
-    known[key] ??= sendable(call, resultJson(call, result, method));
-    return resultText(idJson, known[key]);
-  }
-  const json = resultJson(call, result, method);
-  const text = resultText(idJson, json);
-  // V8 joins strings lazily, and copies the pieces when the string is first searched. By searching a slice of the
-  // finished reply rather than `json`, a large result is copied once and not twice.
-  const inPlace = text.slice(-json.length - 1, -1);
-  const safe = sendable(call, inPlace);
-  return safe === inPlace ? text : resultText(idJson, safe);
+  if (!known) return resultText(request.idJson, resultJson(call, result, method));
+  const key = request.method + revision.version;
+  known[key] ??= resultJson(call, result, method);
+  return resultText(request.idJson, known[key]);
 }
 
 export function succeed(call: Call, method: Method, result: JsonObject): void {

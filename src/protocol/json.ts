@@ -5,7 +5,15 @@ export function isObject(value: unknown): value is JsonObject {
 }
 
 export function mapValues(object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+  // It starts as a copy, so that a key named "__proto__" stays a key.
+  const mapped = { ...object };
+  for (const key of Object.keys(mapped)) mapped[key] = change(mapped[key], key);
+  return mapped;
+}
+
+/** A replacer for JSON.stringify, with which equal values give equal texts. */
+export function sortKeys(_key: string, value: unknown): unknown {
+  return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }
 
 /** JSON.stringify, except that a bigint becomes its digits, in a string so that no client rounds it. */
@@ -18,28 +26,25 @@ export function stringify(value: unknown): string {
   }
 }
 
-/** Under this key, a result holds further members that are JSON text already, each after a comma. */
-export const MEMBERS: unique symbol = Symbol();
-export type Serialised = { [MEMBERS]?: string };
-
 /** A lone surrogate keeps its escape here, for an id that must be echoed exactly. */
 export function escapeSeparators(json: string): string {
   return json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
 }
 
-/** JSON on one line that every client can parse. */
-export function toJson(value: unknown): string {
-  return forEveryClient(stringify(value));
-}
-
 /**
- * Mends two things that JSON allows and clients choke on: some split lines at a bare U+2028 or U+2029, and strict
- * parsers reject the escape that JSON.stringify writes for half an emoji.
+ * JSON on one line that every client can parse. It mends two things that JSON allows and clients choke on: some split
+ * lines at a bare U+2028 or U+2029, and strict parsers reject the escape that JSON.stringify writes for half an emoji.
  */
-export function forEveryClient(json: string): string {
-  if (!json.includes("\u2028") && !json.includes("\u2029") && !json.includes("\\ud")) return json;
+export function toJson(value: unknown): string {
+  const json = stringify(value);
+  // A text can be searched before it is serialised, which spares V8 one copy of a long one.
+  const isSafe = typeof value === "string" ? !/[\u2028\u2029\ud800-\udfff]/.test(value) : !needsMending(json);
+  if (isSafe) return json;
   return escapeSeparators(json).replace(/(\\\\)|\\ud[89a-f]../g, (_, backslash) => backslash ?? "\ufffd");
 }
+
+const needsMending = (json: string): boolean =>
+  json.includes("\u2028") || json.includes("\u2029") || json.includes("\\ud");
 
 /** Counted by hand, since bare QuickJS has no TextEncoder. The text must have no lone surrogate. */
 export function utf8Length(text: string): number {

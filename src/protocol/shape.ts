@@ -1,5 +1,5 @@
 // Fits what a server has to say to a revision, so that no client gets a field or content type that it cannot read.
-import { isObject, MEMBERS, type Serialised, stringify } from "./json.ts";
+import { isObject, toJson } from "./json.ts";
 import type { Revision, Trait } from "./revisions.ts";
 import type { Content, Implementation, JsonObject, PromptResult, ResourceResult, ToolResult } from "./types.ts";
 
@@ -65,20 +65,28 @@ function shapeContent(block: Content, revision: Revision): Content {
   return shapeEntry(block, revision);
 }
 
-export function shapeToolResult(result: ToolResult, revision: Revision): ToolResult & Serialised {
-  const { structuredContent: structured, isError, _meta } = result;
-  const content = result.content.map((block) => shapeContent(block, revision));
-  const shaped: ToolResult & Serialised = { content, isError, _meta };
-  if (structured === undefined) return shaped;
-  const json = stringify(structured);
-  // 2025-06-18 server/tools: structured content is repeated as text, for clients that read only that.
-  if (content.length === 0) content.push({ type: "text", text: json });
-  // Clients check structured content against the output schema even on an error, and then hide the error.
-  if (!isError && revision.has(isObject(structured) ? "structuredContent" : "any structuredContent")) {
-    // It is JSON already, so the reply takes it as text and does not serialise it again.
-    shaped[MEMBERS] = `,"structuredContent":${json}`;
+const textJson = (text: string): string => `{"type":"text","text":${toJson(text)}}`;
+
+/** Gives the members as JSON text. Tools are called so often that it pays to write the usual parts by hand. */
+export function shapeToolResult(result: ToolResult, revision: Revision): string {
+  const { structuredContent: structured, isError } = result;
+  let blocks = "";
+  for (const given of result.content) {
+    const block = shapeContent(given, revision);
+    if (blocks) blocks += ",";
+    blocks += block.type === "text" && Object.keys(block).length === 2 ? textJson(block.text) : toJson(block);
   }
-  return shaped;
+  let others = isError === undefined ? "" : `,"isError":${!!isError}`;
+  if (structured !== undefined) {
+    const json = toJson(structured);
+    // 2025-06-18 server/tools: structured content is repeated as text, for clients that read only that.
+    blocks ||= textJson(json);
+    // Clients check structured content against the output schema even on an error, and then hide the error.
+    if (!isError && revision.has(isObject(structured) ? "structuredContent" : "any structuredContent")) {
+      others += `,"structuredContent":${json}`;
+    }
+  }
+  return `"content":[${blocks}]${others}`;
 }
 
 export function shapePromptResult(result: PromptResult, revision: Revision): PromptResult {

@@ -7,6 +7,7 @@ import { toDraft2020 } from "./dialect.ts";
 import { inlineReferences } from "./references.ts";
 import { respell } from "./respell.ts";
 import type { Issue, Schema } from "./types.ts";
+import { REPEAT_LOCATION, withQuickUniqueItems } from "./unique-items.ts";
 
 export interface JsonSchemaOptions {
   /** Publish the schema exactly as written, with keywords that some clients refuse. */
@@ -56,13 +57,14 @@ function reword(path: string[], error: string): Issue {
 function toIssues(errors: OutputUnit[]): Issue[] {
   const failed = new Set(errors.filter(({ keyword }) => keyword !== "false").map((error) => error.instanceLocation));
   const issues: Issue[] = [];
-  errors.forEach(({ keyword, instanceLocation, error }, index) => {
+  errors.forEach(({ keyword, keywordLocation, instanceLocation, error }, index) => {
     const inner = errors[index + 1];
     const isExtra = keyword === "additionalProperties" && inner?.keyword === "false";
     // The validator also calls a known property additional when it fails its own schema.
     if (isExtra ? failed.has(inner.instanceLocation) : WRAPPERS.test(keyword)) return;
     const path = (isExtra ? inner.instanceLocation : instanceLocation).split("/").slice(1).map(decodeURIComponent);
-    issues.push(isExtra ? { path, message: "Unknown property." } : reword(path, error));
+    if (REPEAT_LOCATION.test(keywordLocation)) issues.push({ path, message: "Duplicate items." });
+    else issues.push(isExtra ? { path, message: "Unknown property." } : reword(path, error));
   });
   return issues.length ? issues : [{ message: errors[0]?.error ?? "Not allowed." }];
 }
@@ -92,7 +94,7 @@ export function jsonSchema<Value = JsonObject>(
     throw new TypeError(`The dialect ${schema.$schema} is not supported. Use 2020-12, 2019-09 or draft-07.`);
   }
   const gathered = toDraft2020(gatherDefinitions(schema));
-  const current = inlineReferences(gathered);
+  const [current, prepare] = withQuickUniqueItems(inlineReferences(gathered));
   const lookup = dereference(current);
   const describe = (): JsonObject => (options.verbatim ? schema : respell(gathered));
   return {
@@ -103,6 +105,7 @@ export function jsonSchema<Value = JsonObject>(
       jsonSchema: { input: describe, output: describe },
       validate(value) {
         const copy = withDefaults(value, current, lookup, true);
+        prepare(copy);
         const { valid, errors } = check(copy, current, lookup);
         return valid ? { value: withDefaults(value, current, lookup, false) as Value } : { issues: toIssues(errors) };
       },

@@ -5,6 +5,8 @@ import { type Budget, LASTING } from "../kernel/budget.ts";
 
 /** So many calls may always run at once. */
 const FEW_CALLS = 8;
+/** Replies below this size need no pacing. */
+const SMALL = 1024;
 /** How long a transport waits before it calls `relax`. */
 export const PACE_MS = 20;
 
@@ -20,6 +22,8 @@ export class Pace {
   }
 
   noteSent(text: string): void {
+    // Even a look at the start of a text makes V8 join its pieces, so nothing is done while all is small.
+    if (text.length < SMALL && this.#expectedBytes < SMALL) return;
     // Notifications say nothing of the replies, and could keep the reading paused for ever.
     if (text.startsWith('{"jsonrpc":"2.0","method"')) return;
     this.#hasSent = true;
@@ -27,7 +31,7 @@ export class Pace {
   }
 
   mustWait(running: number): boolean {
-    if (running <= FEW_CALLS || this.#expectedBytes < 1024) return false;
+    if (running <= FEW_CALLS || this.#expectedBytes < SMALL) return false;
     return !this.#budget.fits(this.#callerId, running * this.#expectedBytes, LASTING);
   }
 

@@ -1,5 +1,6 @@
 import Ajv from "ajv/dist/2020.js";
 import { jsonSchema } from "barewire/json-schema";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { peerOf, testServer, textOf, turn } from "../support/peer.ts";
@@ -115,4 +116,41 @@ test("plain JSON Schema names each field and what it expects, however many are w
   );
   const list = Array(99_000).fill(1);
   expect(textOf(await peer.call("t", { sql: "", list }))).toContain("- list.0: Expected string, got number.");
+});
+
+test("uniqueItems agrees with Ajv on short and long arrays, wherever it stands", () => {
+  const unique = { type: "array", uniqueItems: true };
+  const schema = {
+    type: "object",
+    properties: {
+      plain: unique,
+      nullable: { anyOf: [unique, { type: "null" }] },
+      repeats: { not: unique },
+      nested: { type: "array", items: unique },
+      free: { type: "array" },
+    },
+  };
+  const [ours, theirs] = [jsonSchema(schema)["~standard"].validate, compile(schema)];
+  const item = fc.constantFrom(0, "0", null, [0], { a: 1, b: 2 }, { b: 2, a: 1 }, 1000);
+  const array = fc
+    .tuple(fc.constantFrom(0, 127, 128, 200), fc.array(item, { maxLength: 3 }))
+    .map(([length, more]) => [...Array.from({ length }, (_, index) => 1000 + index), ...more]);
+  const members = {
+    plain: array,
+    nullable: array,
+    repeats: array,
+    nested: fc.array(array, { maxLength: 2 }),
+    free: array,
+  };
+  const property = fc.property(fc.record(members, { requiredKeys: [] }), (value) => {
+    expect(!ours(value).issues).toBe(theirs(JSON.parse(JSON.stringify(value))));
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test("uniqueItems takes the longest array that a call may hold, and finds a repeat at its end", async () => {
+  const peer = serving(jsonSchema({ type: "object", properties: { ids: { type: "array", uniqueItems: true } } }));
+  const ids = Array.from({ length: 49_000 }, (_, id) => ({ id }));
+  expect((await peer.call("t", { ids })).isError).toBeUndefined();
+  expect(textOf(await peer.call("t", { ids: [...ids, ids.at(-1)] }))).toContain("ids: Duplicate items.");
 });

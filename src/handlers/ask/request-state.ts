@@ -2,7 +2,7 @@
 
 import type { Call } from "../../kernel/call.ts";
 import { invalidParams } from "../../protocol/errors.ts";
-import { isObject } from "../../protocol/json.ts";
+import { sortKeys } from "../../protocol/json.ts";
 import type { JsonObject, MaybePromise } from "../../protocol/types.ts";
 
 export interface RequestState {
@@ -21,15 +21,11 @@ export interface Ticket {
   store: string;
 }
 
-/** A client may reorder the keys of the arguments between rounds. */
-function sortKeys(_key: string, value: unknown): unknown {
-  return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-}
-
 export type Sign = (text: string) => MaybePromise<string>;
 
 function textToSign({ services, context: { caller, method, params } }: Call, payload: string): string {
   const request = [services.options.name, caller.id, method, params.name, params.uri, params.arguments ?? {}];
+  // A client may reorder the keys of the arguments between rounds.
   return JSON.stringify(request, sortKeys) + payload;
 }
 
