@@ -1,6 +1,7 @@
 // Bundles each entry point into dist/. Every file lands directly in dist/, so `import.meta.url` finds its siblings.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { build } from "esbuild";
+import { rmSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { build } from "rolldown";
 import { writeConfigSchema } from "./config-schema.mjs";
 import { writeExplainPage, writePage } from "./explain-page.mjs";
 
@@ -25,24 +26,30 @@ const entryPoints = {
   testing: "src/testing.ts",
 };
 
+// Node takes about as long to open a small file as to compile a large one. So the modules that are nearly always loaded
+// together share a file, and a server on stdio starts from six files and not twenty. The first group to match wins.
+const groups = Object.entries({
+  basics: /src.(protocol.(errors|framing|json|options|revisions|subschemas|header-params)|support.(clip|wait))\.ts/,
+  kernel:
+    /src.(kernel|protocol|schema.(standard|zod)\.ts|support.host|transport.limits|handlers.(lifecycle|lists|tools))/,
+  preset: /src.(index|handlers.preset)\.ts/,
+  "stdio-transport": /src.transport.stdio/,
+}).map(([name, test], index) => ({ name, test, priority: 100 - index }));
+
+// The bundler also imports a file that is not used, in case it has side effects. Ours have none, and a user's bundler
+// would warn of it.
+const withoutBareImports = { name: "no-bare-imports", renderChunk: (code) => code.replace(/^import "\.\/.*\n/gm, "") };
+
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints,
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  format: "esm",
+  input: entryPoints,
   platform: "node",
-  target: "es2022",
-  packages: "external",
-  logLevel: "warning",
+  plugins: [withoutBareImports],
+  external: (id) => !/^(\.|src\/)/.test(id) && !isAbsolute(id),
+  treeshake: { moduleSideEffects: false },
+  transform: { target: "es2022" },
+  output: { dir: "dist", comments: { jsdoc: false }, minifyInternalExports: false, codeSplitting: { groups } },
 });
-// esbuild also imports the chunks that a file does not use, in case they have side effects. Ours have none, so those
-// imports would only slow the start, and make a user's bundler warn.
-for (const name of readdirSync("dist")) {
-  const code = readFileSync(`dist/${name}`, "utf8");
-  writeFileSync(`dist/${name}`, code.replace(/^import "\.\/chunk-\w+\.js";\n/gm, ""));
-}
 await writeConfigSchema("dist/sqlite.schema.json");
 await writeExplainPage("dist/explain.html");
 const chart = "src/sqlite/chart-page";
