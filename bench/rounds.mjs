@@ -34,8 +34,16 @@ function withoutLaggards(row, runners, share) {
 
 /** Gives each server's medians, by its name. */
 export async function measure(row, servers, pace, options) {
-  let runners = [];
-  for (const server of servers) runners.push({ server, samples: [], ...(await row.open(server, options)) });
+  const runners = [];
+  try {
+    for (const server of servers) runners.push({ server, samples: [], ...(await row.open(server, options)) });
+    return await takeTurns(row, runners, pace, options);
+  } finally {
+    for (const runner of runners) await runner.close?.();
+  }
+}
+
+async function takeTurns(row, runners, pace, options) {
   if (!row.cold) {
     await warm(runners, pace.trialMs);
     if (!options.keepsEveryPeer) runners = withoutLaggards(row, runners, 0.6);

@@ -9,9 +9,11 @@ import { RUNTIMES } from "./load/hosts.mjs";
 import { stopServers } from "./measures.mjs";
 import { measure, PACES } from "./rounds.mjs";
 import { commands } from "./rows/commands.mjs";
+import { extras } from "./rows/extras.mjs";
 import { headline } from "./rows/headline.mjs";
 import { runtimes } from "./rows/runtimes.mjs";
 import { size } from "./rows/size.mjs";
+import { reloads } from "./rows/watch.mjs";
 import { wide } from "./rows/wide.mjs";
 import { PEERS, resultOf, tableOf } from "./table.mjs";
 
@@ -20,7 +22,8 @@ const GROUPS = {
   headline: { heading: "Headline", rows: headline, layout: "everyPeer", pace: PACES.thorough },
   runtimes: { heading: "Other runtimes", rows: runtimes, layout: "bestPeer", pace: PACES.steady, needs: RUNTIMES },
   wide: { heading: "Every feature", rows: wide, layout: "bestPeer", pace: PACES.brisk },
-  commands: { heading: "Commands", rows: commands, layout: "alone", pace: PACES.brisk },
+  extras: { heading: "What no peer has", rows: extras, layout: "alone", pace: PACES.brisk },
+  commands: { heading: "Commands", rows: [...commands, ...reloads], layout: "alone", pace: PACES.brisk },
   size: { heading: "Size", rows: size, layout: "size", pace: PACES.brisk, needs: RUNTIMES },
 };
 const SERVERS = ["barewire", "floor", ...Object.keys(PEERS)];

@@ -4,9 +4,9 @@ import { apiKeys, audit, bearerAuth, limit, oauth } from "barewire/guards";
 import { serveHttp } from "barewire/node";
 import { z } from "zod";
 
-const { keys, issuer, resource, auditFile } = JSON.parse(process.argv[2]);
+const { keys, issuer, resource, introspection, auditFile } = JSON.parse(process.argv[2]);
 const server = createServer({ name: "bench", version: "1.0.0" });
-const verifier = keys ? apiKeys(keys) : issuer && oauth({ issuer, resource });
+const verifier = keys ? apiKeys(keys) : issuer && oauth({ issuer, resource, introspection });
 const input = z.object({ a: z.number(), b: z.number() });
 server.tool("add", { input, scopes: verifier && ["sums"] }, ({ a, b }) => String(a + b));
 if (verifier) {

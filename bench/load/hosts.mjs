@@ -12,6 +12,19 @@ export const RUNTIMES = here("../../tests/runtimes");
 /** Extra certificates add some 50 ms to every start of Node, which would hide the differences between servers. */
 export const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1" };
 
+/** Resolves with the first text on the child's stderr that matches. */
+export function printed(child, pattern) {
+  let text = "";
+  return new Promise((resolve, reject) => {
+    child.stderr.on("data", (chunk) => {
+      text += chunk;
+      const found = pattern.exec(text);
+      if (found) resolve(found[0]);
+    });
+    child.on("close", (status) => reject(new Error(`Status ${status}: ${text.slice(-800)}`)));
+  });
+}
+
 function onNode(file, setup, nodeFlags) {
   const args = [...nodeFlags, "--require", here("probe.cjs"), file, JSON.stringify(setup)];
   const child = spawn(process.execPath, args, { env, stdio: ["pipe", "pipe", "inherit", "ipc"] });
@@ -42,7 +55,16 @@ async function bundle(file, setup) {
     // Otherwise esbuild skips the start of Zod, which the servers also reach through import().
     ignoreAnnotations: true,
     define: { "process.argv": JSON.stringify(["", "", JSON.stringify(setup)]) },
-    external: ["node:*", "ws", "@hono/node-server", "barewire/node", "barewire/tasks", "*stdio", "*stdio.js"],
+    external: [
+      "node:*",
+      "ws",
+      "@hono/node-server",
+      "barewire/node",
+      "barewire/tasks",
+      "./extras.mjs",
+      "*stdio",
+      "*stdio.js",
+    ],
     logLevel: "error",
   });
   return outfile;

@@ -1,18 +1,8 @@
 // Each feature through each interface, small and larger.
 import { either, nearFloor, times } from "../goals.mjs";
 import { ANSWER, withResolvers } from "../load/client.mjs";
-import { apart, expect, rate, roundTrip, startUp } from "../measures.mjs";
-import { add, call, echo, listTools, serversFor, textOf, varied } from "./work.mjs";
-
-const WAYS = {
-  stdio: { transport: "stdio", era: "legacy" },
-  "stdio-modern": { transport: "stdio", era: "modern" },
-  http: { transport: "http", era: "legacy" },
-  "http-modern": { transport: "http", era: "modern" },
-  fetch: { transport: "fetch", era: "legacy" },
-  "fetch-modern": { transport: "fetch", era: "modern" },
-  ws: { transport: "ws", era: "legacy" },
-};
+import { apart, expect, startUp } from "../measures.mjs";
+import { add, call, echo, fewAtOnce, inTurn, listTools, rowsOf, textOf, varied } from "./work.mjs";
 
 const orders = (size) =>
   varied(() => ({
@@ -113,14 +103,29 @@ const listeners = (count) => async (client) => {
   return () => Promise.all([hear("notifications/resources/updated", count), touch()]);
 };
 
-const fewAtOnce = (setup, work) => rate(setup, work, { lanes: 8 });
-const inTurn = (setup, work) => roundTrip(setup, work, "µs");
 const features = true;
 const counted = (count) => count > 10 && { count };
 
-// `title` and `work` take the size. Without `features`, a server has the ten tools alone.
 const FEATURES = [
   { name: "calls", title: () => "Calls", work: () => add(), ways: ["stdio-modern", "fetch-modern", "ws"] },
+  {
+    name: "tiny-calls",
+    title: () => "Calls on `barewire/tiny`",
+    work: () => add(),
+    ways: ["stdio", "fetch", "fetch-modern"],
+    setup: () => ({ entry: "tiny" }),
+    isNew: true,
+  },
+  {
+    name: "tiny-text",
+    title: (n) => `Echo of ${n} bytes on \`barewire/tiny\``,
+    work: echo,
+    sizes: [50_000],
+    ways: ["fetch"],
+    setup: () => ({ entry: "tiny" }),
+    measure: fewAtOnce,
+    isNew: true,
+  },
   {
     name: "text",
     title: (n) => `Echo of ${n} bytes`,
@@ -189,6 +194,15 @@ const FEATURES = [
     measure: startUp,
   },
   {
+    name: "portable-start",
+    title: (n) => `Spawn to a list of ${n} tools whose schemas need a portable form`,
+    work: listTools,
+    sizes: [20, 1000],
+    ways: ["stdio"],
+    setup: (count) => ({ count, awkward: true }),
+    measure: startUp,
+  },
+  {
     name: "progress",
     title: (n) => `Call with ${n} steps of progress`,
     work: progress,
@@ -226,22 +240,4 @@ const FEATURES = [
   },
 ];
 
-const rows = FEATURES.flatMap(({ sizes = [undefined], measure = rate, ...feature }) =>
-  feature.ways.flatMap((way) =>
-    sizes.map((size) => {
-      const setup = { ...WAYS[way], features: feature.features, ...feature.setup?.(size) };
-      return {
-        name: [feature.name, size, way].filter(Boolean).join("-"),
-        title: `${feature.title(size)}, ${way.replace("-", ", ")}`,
-        setup: JSON.stringify(setup),
-        servers: feature.servers ?? serversFor(setup),
-        ...measure(setup, feature.work(size)),
-        goal: either(times(2), nearFloor(15)),
-      };
-    }),
-  ),
-);
-
-// Rows that can share their servers come together.
-const setups = rows.map(({ setup }) => setup);
-export const wide = rows.toSorted((a, b) => setups.indexOf(a.setup) - setups.indexOf(b.setup));
+export const wide = rowsOf(FEATURES, either(times(2), nearFloor(15)));

@@ -1,5 +1,5 @@
-// The jobs that rows time. Each checks its answer.
-import { expect } from "../measures.mjs";
+// The jobs that rows time, each of which checks its answer, and how a table of features becomes rows.
+import { expect, rate, roundTrip } from "../measures.mjs";
 
 /** Takes turns among a few requests, so that an answer left over from the last one would be wrong. */
 export function varied(build) {
@@ -47,4 +47,43 @@ export function serversFor({ transport, era }) {
     ...(transport === "ws" ? [] : [era === "legacy" && "sdk1", "sdk2", "tmcp"]),
     era === "legacy" && (transport === "http" || transport === "fetch") && "mcp-lite",
   ].filter(Boolean);
+}
+
+export const fewAtOnce = (setup, work) => rate(setup, work, { lanes: 8 });
+export const inTurn = (setup, work) => roundTrip(setup, work, "µs");
+
+const WAYS = {
+  stdio: { transport: "stdio", era: "legacy" },
+  "stdio-modern": { transport: "stdio", era: "modern" },
+  http: { transport: "http", era: "legacy" },
+  "http-modern": { transport: "http", era: "modern" },
+  fetch: { transport: "fetch", era: "legacy" },
+  "fetch-modern": { transport: "fetch", era: "modern" },
+  ws: { transport: "ws", era: "legacy" },
+};
+
+/**
+ * A row for each of a feature's `ways` and `sizes`. Its `title`, `work` and `setup` take the size.
+ * Without `features`, a server has the ten tools alone. `isNew` marks what 0.1.0 cannot run.
+ */
+export function rowsOf(features, goal) {
+  const rows = features.flatMap(({ sizes = [undefined], measure = rate, ...feature }) =>
+    feature.ways.flatMap((way) =>
+      sizes.map((size) => {
+        const setup = { ...WAYS[way], features: feature.features, ...feature.setup?.(size) };
+        return {
+          name: [feature.name, size, way].filter(Boolean).join("-"),
+          title: `${feature.title(size?.toLocaleString("en"))}, ${way.replace("-", ", ")}`,
+          setup: JSON.stringify(setup),
+          servers: feature.servers ?? serversFor(setup),
+          isNew: feature.isNew,
+          goal,
+          ...measure(setup, feature.work(size)),
+        };
+      }),
+    ),
+  );
+  // Rows that can share their servers come together.
+  const setups = rows.map(({ setup }) => setup);
+  return rows.toSorted((a, b) => setups.indexOf(a.setup) - setups.indexOf(b.setup));
 }

@@ -30,6 +30,8 @@ if (setup.features) {
   }
 }
 
+if (setup.skills) await (await import("./extras.mjs")).addExtras(server);
+
 if (setup.transport === "stdio") (await import("barewire/stdio")).serveStdio(server);
 else if (setup.transport === "fetch") {
   const { createFetchHandler } = await import("barewire/http");

@@ -39,6 +39,16 @@ export const tools = [
   tool("tag", "Tag an item.", { id: z.string(), tags: z.array(z.string()).max(20) }, ({ id }) => id),
   tool("remind", "Set a reminder.", { note: z.string(), minutes: z.number().positive() }, ({ note }) => note),
 ];
+
+/** Each of these is published in another form than Zod gives it, since some client refuses that. */
+const awkward = () => ({
+  point: z.tuple([z.number(), z.number()]),
+  copies: z.number().int().positive(),
+  labels: z.record(z.string(), z.string()),
+  kind: z.literal("parcel").nullable(),
+});
 for (let index = tools.length; index < setup.count; index++) {
-  tools.push(tool(`tool_${index}`, "Repeat a text.", { text: z.string() }, (args) => args.text));
+  tools.push(
+    tool(`tool_${index}`, "Repeat a text.", { text: z.string(), ...(setup.awkward && awkward()) }, (args) => args.text),
+  );
 }
