@@ -1,6 +1,7 @@
 // `barewire/http`: the HTTP endpoint as a function from Request to Response, for Workers, Deno, Bun and Hono.
 import { requireSharedSecret } from "../handlers/ask/feature.ts";
 import type { Server } from "../handlers/preset.ts";
+import { kernelOf } from "../kernel/server.ts";
 import type { Caller } from "../kernel/types.ts";
 import { checkOptions } from "../protocol/options.ts";
 import { createFetchExchange } from "./http/fetch-stream.ts";
@@ -24,10 +25,12 @@ export interface FetchHandler {
  */
 export function createFetchHandler(server: Server, options: HttpOptions = {}): FetchHandler {
   checkOptions("createFetchHandler", options, HTTP_OPTIONS);
-  const endpoint = createFullEndpoint(server, options);
+  const { gate, serve } = createFullEndpoint(server, options);
+  const { budget } = kernelOf(server);
   server.extend(requireSharedSecret);
   const handle: FetchHandler = (request) =>
-    new Promise((resolve) => endpoint.handle(createFetchExchange(request, resolve)));
-  handle.admit = (request) => new Promise((resolve) => endpoint.gate(createFetchExchange(request, resolve), resolve));
+    new Promise((resolve) => gate(createFetchExchange(request, resolve, budget), serve));
+  handle.admit = (request) =>
+    new Promise((resolve) => gate(createFetchExchange(request, resolve, budget), ({ caller }) => resolve(caller)));
   return handle;
 }

@@ -2,12 +2,13 @@ import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
+import { createFetchHandler } from "barewire/http";
 import { createListener } from "barewire/node";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { findRevision } from "../../src/protocol/revisions.ts";
 import { capabilitiesIn, issueSessionId, readSessionId } from "../../src/transport/http/sessions/session-id.ts";
-import { endpointOf, eventsOf } from "../support/http.ts";
+import { ADAPTERS, endpointOf, eventsOf } from "../support/http.ts";
 import { deferred, MODERN, modernMeta, request, testServer, turn, until } from "../support/peer.ts";
 
 test("subscriptions that were pipelined on one socket all end with it", async () => {
@@ -110,4 +111,37 @@ test("any extensions give a session id that reads back, and any forged part give
       [{}, "1a"],
     ],
   });
+});
+
+test.each(ADAPTERS)("on %s, a finished stream that is kept for resuming does not keep its request", async (adapter) => {
+  const server = testServer();
+  let params;
+  server.tool("steps", {}, async (_, context) => {
+    params = new WeakRef(context.params);
+    context.progress(1);
+    await turn();
+    return "done";
+  });
+  const { post, send, session } = await endpointOf(server, adapter);
+  const headers = await session();
+  const call = request(1, "tools/call", { name: "steps", _meta: { progressToken: 1 } });
+  const [primer] = await eventsOf(await post(call, headers)).rest();
+  await until(async () => {
+    await turn();
+    gc();
+    return !params.deref();
+  });
+  expect(await eventsOf(await send("GET", { ...headers, "last-event-id": primer.id })).rest()).toHaveLength(2);
+});
+
+test("a body stays unread while its session is looked up in a slow store", async () => {
+  const lookup = deferred();
+  const server = testServer({ store: { ...testServer().store, get: () => lookup.promise } });
+  const headers = { "content-type": "application/json", ...(await (await endpointOf(server, "fetch")).session()) };
+  const ping = new Request("http://localhost", { method: "POST", headers, body: JSON.stringify(request(1, "ping")) });
+  const pending = createFetchHandler(server)(ping);
+  await turn();
+  expect(ping.bodyUsed).toBe(false);
+  lookup.resolve();
+  expect((await (await pending).json()).result).toEqual({});
 });

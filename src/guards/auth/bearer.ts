@@ -1,5 +1,5 @@
 // RFC 6750 and basic/authorization: from an Authorization header to a caller, or to a challenge.
-import { type Caller, type MaybePromise, RpcError } from "../../index.ts";
+import { type Caller, type Kernel, type MaybePromise, RpcError } from "../../index.ts";
 import { INVALID_REQUEST } from "../../protocol/errors.ts";
 import { andThen } from "../../protocol/maybe.ts";
 import { isScope, RESOURCE_METADATA_PATH } from "../../support/oauth.ts";
@@ -25,7 +25,11 @@ export interface SignInAdvice {
   nextScopes(required: readonly string[], caller: Caller, declared: readonly string[]): readonly string[];
 }
 
-type DeclaredScopes = () => readonly string[];
+/** Every scope that a definition or a method of the server names. */
+function declaredScopes({ catalogs, methods }: Kernel): string[] {
+  const ofDefinitions = [...catalogs.values()].flatMap((catalog) => catalog.scopes());
+  return [...new Set([...ofDefinitions, ...[...methods.values()].flatMap(({ scopes }) => scopes ?? [])])];
+}
 
 /** basic/authorization, Refresh Tokens: whether to stay signed in is the client's affair, not the server's. */
 function advertised(scopes: readonly string[]): string[] {
@@ -52,7 +56,7 @@ export function bearerAuth(...verifiers: Verifier[]): Authenticator {
   const logRefusal = refusalLog();
 
   /** Clients take the first issuer that is listed, so the scopes are that one's. */
-  const firstScopes = (declared: DeclaredScopes): string[] => advertised(signIn?.firstScopes(declared()) ?? []);
+  const firstScopes = (kernel: Kernel): string[] => advertised(signIn?.firstScopes(declaredScopes(kernel)) ?? []);
 
   function challenge(error: string | undefined, scopes: string[]): string {
     const parameters = [
@@ -63,8 +67,8 @@ export function bearerAuth(...verifiers: Verifier[]): Authenticator {
     return `Bearer ${parameters.filter(Boolean).join(", ")}`;
   }
 
-  function unauthorized(exchange: Exchange, declared: DeclaredScopes, message: string, error?: string): RpcError {
-    exchange.setHeader("www-authenticate", challenge(error, firstScopes(declared)));
+  function unauthorized(exchange: Exchange, kernel: Kernel, message: string, error?: string): RpcError {
+    exchange.setHeader("www-authenticate", challenge(error, firstScopes(kernel)));
     return new RpcError(401, message, undefined, 401);
   }
 
@@ -86,7 +90,7 @@ export function bearerAuth(...verifiers: Verifier[]): Authenticator {
     });
   }
 
-  function describeResource(exchange: Exchange, declared: DeclaredScopes): undefined {
+  function describeResource(exchange: Exchange, kernel: Kernel): undefined {
     const isMetadata = exchange.path === metadataPath || exchange.path === RESOURCE_METADATA_PATH;
     if (!signIn || !isMetadata || exchange.method !== "GET") {
       // To a client that probes for OAuth, only 404 says that there is none.
@@ -96,7 +100,7 @@ export function bearerAuth(...verifiers: Verifier[]): Authenticator {
       );
       return;
     }
-    const scopes = firstScopes(declared);
+    const scopes = firstScopes(kernel);
     const metadata = {
       resource: signIn.resource,
       authorization_servers: signIns.map((each) => each.authorizationServer),
@@ -107,12 +111,12 @@ export function bearerAuth(...verifiers: Verifier[]): Authenticator {
   }
 
   return {
-    identify(exchange, declared) {
-      if (exchange.path.includes("/.well-known/")) return describeResource(exchange, declared);
+    identify(exchange, kernel) {
+      if (exchange.path.includes("/.well-known/")) return describeResource(exchange, kernel);
       const header = exchange.header("authorization");
       // RFC 6750 3.1: a request without credentials gets a challenge that names no error.
       if (header?.slice(0, 7).toLowerCase() !== "bearer ") {
-        return unauthorized(exchange, declared, "Send the header Authorization: Bearer TOKEN.");
+        return unauthorized(exchange, kernel, "Send the header Authorization: Bearer TOKEN.");
       }
       const causes: string[] = [];
       const explain = (cause: string): void => void causes.push(cause);
@@ -124,16 +128,19 @@ export function bearerAuth(...verifiers: Verifier[]): Authenticator {
         // The cause is for the operator. It would tell a stranger what a token needs.
         return unauthorized(
           exchange,
-          declared,
+          kernel,
           "The token is unknown, has expired, or is for another server.",
           "invalid_token",
         );
       });
     },
-    challenge(required, caller, declared) {
+    challenge(exchange, { status, data }, kernel) {
+      const { requiredScopes: required } = Object(data);
+      if (status !== 403 || !required) return;
+      const { caller } = exchange;
       const origin = verifiers.find(({ signIn, idPrefix }) => signIn && idPrefix && caller.id.startsWith(idPrefix));
-      const scopes = origin?.signIn?.nextScopes(required, caller, declared());
-      return challenge("insufficient_scope", advertised(scopes ?? required));
+      const scopes = origin?.signIn?.nextScopes(required, caller, declaredScopes(kernel));
+      exchange.setHeader("www-authenticate", challenge("insufficient_scope", advertised(scopes ?? required)));
     },
   };
 }

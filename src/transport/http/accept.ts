@@ -1,26 +1,27 @@
+import type { PlainExchange } from "./exchange.ts";
+
+/** What a request's Accept header allows. */
 export interface Accepted {
-  json: boolean;
+  header: string;
+  json?: boolean | undefined;
+  events?: boolean | undefined;
   /** Only a client that names event streams is sent one unasked. */
-  namesEvents: boolean;
-  events: boolean;
+  namesEvents?: boolean | undefined;
 }
 
-let lastHeader: string | undefined;
-let lastAccepted: Accepted;
+/** Clients send the same header with every request. */
+let last: Accepted | undefined;
 
-export function parseAccept(header: string | undefined): Accepted {
-  const text = header || "*/*";
-  // A client sends the same header with every request.
-  if (text === lastHeader) return lastAccepted;
+export function parseAccept(exchange: PlainExchange): Accepted {
+  const header = exchange.header("accept") || "*/*";
+  if (header === last?.header) return last;
   const wanted = new Map<string | undefined, boolean>();
-  for (const range of text.toLowerCase().split(",")) {
+  for (const range of header.toLowerCase().split(",")) {
     wanted.set(range.split(";")[0]?.trim(), !/;\s*q=0(\.0*)?\s*(;|$)/.test(range));
   }
   // RFC 9110: the most specific range decides.
   const namesEvents = wanted.get("text/event-stream") ?? wanted.get("text/*");
-  const anything = wanted.get("*/*") ?? false;
-  const json = wanted.get("application/json") ?? wanted.get("application/*") ?? anything;
-  lastHeader = text;
-  lastAccepted = { json, namesEvents: namesEvents ?? false, events: namesEvents ?? anything };
-  return lastAccepted;
+  const json = wanted.get("application/json") ?? wanted.get("application/*") ?? wanted.get("*/*");
+  last = { header, json, namesEvents, events: namesEvents ?? wanted.get("*/*") };
+  return last;
 }

@@ -5,13 +5,13 @@ import { INTERNAL_ERROR, isRpcError, RpcError } from "../../protocol/errors.ts";
 import { attempt } from "../../protocol/maybe.ts";
 import type { MaybePromise } from "../../protocol/types.ts";
 import { type Exchange, rejectWith } from "./exchange.ts";
-import { ANONYMOUS, createOriginCheck, type GateOptions } from "./gate.ts";
+import { createOriginCheck, type GateOptions } from "./gate.ts";
 
 export interface Authenticator {
   /** Gives the caller or the refusal, or answers the exchange itself and gives nothing. It sees every path. */
-  identify(exchange: Exchange, declaredScopes: () => readonly string[]): MaybePromise<Caller | RpcError | undefined>;
-  /** The WWW-Authenticate header for a caller who lacks scopes. */
-  challenge?(requiredScopes: readonly string[], caller: Caller, declaredScopes: () => readonly string[]): string;
+  identify(exchange: Exchange, kernel: Kernel): MaybePromise<Caller | RpcError | undefined>;
+  /** Sees each error before it is sent as a reply, so that it can set WWW-Authenticate for a caller who lacks scopes. */
+  challenge?(exchange: Exchange, error: RpcError, kernel: Kernel): void;
 }
 
 export interface AccessOptions extends GateOptions {
@@ -20,33 +20,25 @@ export interface AccessOptions extends GateOptions {
   auth?: Authenticator;
 }
 
-/** Calls `admit` with the request's caller, or else answers the exchange itself. */
-export type Gate = (exchange: Exchange, admit: (caller: Caller) => void) => void;
+/** Sets the exchange's caller and calls `admit`, or else answers the exchange itself. */
+export type Gate = (exchange: Exchange, admit: (exchange: Exchange) => void) => void;
 
 export function createGate(kernel: Kernel, options: AccessOptions): Gate {
   const { cors, auth } = options;
   const check = createOriginCheck(options);
 
-  return (exchange, proceed) => {
-    function admit(caller: Caller): void {
-      const { budget } = kernel;
-      exchange.account = {
-        fits: (bytes) => budget.fits(caller.id, bytes),
-        lease: (bytes) => budget.lease(caller.id, bytes),
-      };
-      proceed(caller);
-    }
-    function refuse(error: RpcError): void {
-      // The body stays unread, so only the headers of a modern request can say what it was.
-      const name = exchange.header("mcp-name");
-      const meta = { traceparent: exchange.header("traceparent") };
-      const request = { method: exchange.header("mcp-method"), params: { name, uri: name }, meta };
-      for (const feature of kernel.features) kernel.inBackground(() => feature.onRefusal?.(error, undefined, request));
-      rejectWith(exchange, error);
-    }
+  function refuse(exchange: Exchange, error: RpcError): void {
+    // The body stays unread, so only the headers of a modern request can say what it was.
+    const name = exchange.header("mcp-name");
+    const meta = { traceparent: exchange.header("traceparent") };
+    const request = { method: exchange.header("mcp-method"), params: { name, uri: name }, meta };
+    for (const feature of kernel.features) kernel.inBackground(() => feature.onRefusal?.(error, undefined, request));
+    rejectWith(exchange, error);
+  }
 
+  return (exchange, admit) => {
     const error = check(exchange);
-    if (error) return refuse(error);
+    if (error) return refuse(exchange, error);
     const origin = cors && exchange.header("origin");
     if (origin) {
       exchange.setHeader("access-control-allow-origin", origin);
@@ -60,11 +52,17 @@ export function createGate(kernel: Kernel, options: AccessOptions): Gate {
         return exchange.respond(204);
       }
     }
-    if (!auth) return admit(ANONYMOUS);
+    if (!auth) return admit(exchange);
     attempt(
-      () => auth.identify(exchange, () => declaredScopes(kernel)),
-      (found) => (isRpcError(found) ? refuse(found) : found && admit(found)),
-      (thrown) => refuse(unavailable(kernel, thrown)),
+      () => auth.identify(exchange, kernel),
+      (found) => {
+        if (isRpcError(found)) refuse(exchange, found);
+        else if (found) {
+          exchange.caller = found;
+          admit(exchange);
+        }
+      },
+      (thrown) => refuse(exchange, unavailable(kernel, thrown)),
     );
   };
 }
@@ -72,10 +70,4 @@ export function createGate(kernel: Kernel, options: AccessOptions): Gate {
 /** For a request that needs something which is down, such as the store or a token's issuer. */
 export function unavailable(kernel: Kernel, error: unknown): RpcError {
   return isRpcError(error) ? error : new RpcError(INTERNAL_ERROR, kernel.report(error), undefined, 503);
-}
-
-/** Every scope that a definition or a method of the server names. */
-export function declaredScopes({ catalogs, methods }: Kernel): string[] {
-  const ofDefinitions = [...catalogs.values()].flatMap((catalog) => catalog.scopes());
-  return [...new Set([...ofDefinitions, ...[...methods.values()].flatMap(({ scopes }) => scopes ?? [])])];
 }

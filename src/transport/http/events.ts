@@ -4,7 +4,7 @@
 //   data: {"jsonrpc":"2.0","method":"notifications/progress","params":{…}}
 import { NEGLIGIBLE } from "../../kernel/budget.ts";
 import { MAX_BACKLOG } from "../limits.ts";
-import type { Exchange } from "./exchange.ts";
+import type { Exchange, ResponseBody } from "./exchange.ts";
 
 const KEEP_ALIVE_MS = 15_000;
 // nginx holds a response back unless told not to.
@@ -23,23 +23,30 @@ export interface EventStream {
 }
 
 export interface EventWriter extends EventStream {
+  /** `fields` are further lines of the event, such as its id. */
+  send(text: string, fields?: string): void;
   /** Writes text that is in the format of events already. */
   write(events: string): void;
 }
 
-export function eventText(data: string): string {
-  return `event: message\ndata: ${data}\n\n`;
-}
-
-/** `onLost` is called if the client leaves before `end`. */
+/**
+ * The response starts after the first write. If it has ended by then, it is sent whole, and needs no stream and no timer.
+ * `onLost` is called if the client leaves before `end`.
+ */
 export function openEvents(exchange: Exchange, onLost?: () => void): EventWriter {
-  const body = exchange.stream(HEADERS);
-  const keepAlive = setInterval(() => congested() || write(":\n\n"), KEEP_ALIVE_MS);
+  let body: ResponseBody | undefined;
+  let keepAlive: ReturnType<typeof setInterval> | undefined;
   let unsent = "";
   let open = true;
 
   function flush(): void {
-    if (open && unsent) body.write(unsent);
+    if (!open) return;
+    if (!body) {
+      body = exchange.stream(HEADERS);
+      keepAlive = setInterval(() => congested() || write(":\n\n"), KEEP_ALIVE_MS);
+      exchange.onDisconnect(() => open && stop(onLost));
+    }
+    body.write(unsent);
     unsent = "";
   }
 
@@ -51,25 +58,25 @@ export function openEvents(exchange: Exchange, onLost?: () => void): EventWriter
   }
 
   function congested(): boolean {
-    const backlog = body.backlog();
-    return backlog > MAX_BACKLOG || (backlog > NEGLIGIBLE && exchange.account?.fits(0) === false);
+    const backlog = body?.backlog() ?? 0;
+    return backlog > MAX_BACKLOG || (backlog > NEGLIGIBLE && !exchange.budget.fits(exchange.caller.id, 0));
   }
 
   function stop(then?: () => void): void {
-    if (!open) return;
     open = false;
     clearInterval(keepAlive);
     then?.();
   }
 
-  exchange.onDisconnect(() => stop(onLost));
   return {
     write,
     congested,
-    send: (text) => write(eventText(text)),
+    send: (text, fields = "") => write(`${fields}event: message\ndata: ${text}\n\n`),
     end() {
-      flush();
-      stop(body.end);
+      if (!open) return;
+      if (body) flush();
+      else exchange.respond(200, unsent, HEADERS);
+      stop(body?.end);
     },
   };
 }

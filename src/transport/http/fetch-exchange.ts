@@ -1,6 +1,6 @@
 // An exchange made of the web's Request and Response.
 import { NEGLIGIBLE } from "../../kernel/budget.ts";
-import type { Headers, PlainExchange } from "./exchange.ts";
+import { type Headers, JSON_HEADERS, type PlainExchange } from "./exchange.ts";
 
 /** A body up to this size is read or handed over whole, which is quicker. A larger one goes in pieces, and is counted. */
 export const PIECE: number = 4 * NEGLIGIBLE;
@@ -19,12 +19,8 @@ async function readText(request: Request, accept: (bytes: number) => boolean): P
   }
 }
 
-/** `headers` are those of the response. */
-export function createPlainExchange(
-  request: Request,
-  resolve: (response: Response) => void,
-  headers: Headers = {},
-): PlainExchange {
+export function createPlainExchange(request: Request, resolve: (response: Response) => void): PlainExchange {
+  const headers: Headers = {};
   return {
     method: request.method,
     path: /\/\/[^/]*([^?#]*)/.exec(request.url)?.[1] ?? "/",
@@ -33,9 +29,8 @@ export function createPlainExchange(
     setHeader(name, value) {
       headers[name] = value;
     },
-    respond(status, json) {
-      if (json) headers["content-type"] = "application/json";
-      resolve(new Response(json, { status, headers }));
+    respond(status, body, more = body ? JSON_HEADERS : undefined) {
+      resolve(new Response(body, { status, headers: Object.assign(headers, more) }));
     },
     onDisconnect(listener) {
       const { signal } = request;

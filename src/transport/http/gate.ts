@@ -24,16 +24,13 @@ export function createOriginCheck({
   const hosts = allowedHosts?.map((host) => host.toLowerCase());
 
   return (exchange) => {
-    const host = exchange.header("host")?.toLowerCase() ?? "";
-    const origin = exchange.header("origin")?.toLowerCase();
-    if (
-      (exchange.isLocal || hosts) &&
-      !LOOPBACK.test(host) &&
-      !hosts?.includes(host) &&
-      !hosts?.includes(host.replace(/:\d+$/, ""))
-    ) {
-      return invalidRequest(`The host ${clip(host)} is not in allowedHosts (--allow-host).`, 403);
+    if (exchange.isLocal || hosts) {
+      const host = exchange.header("host")?.toLowerCase() ?? "";
+      if (!LOOPBACK.test(host) && !hosts?.includes(host) && !hosts?.includes(host.replace(/:\d+$/, ""))) {
+        return invalidRequest(`The host ${clip(host)} is not in allowedHosts (--allow-host).`, 403);
+      }
     }
+    const origin = exchange.header("origin")?.toLowerCase();
     // An origin that merely equals the Host is not enough: under DNS rebinding, a hostile page's does.
     if (origin !== undefined && !origins.includes(origin) && !LOOPBACK.test(origin.replace(/^https?:\/\//, ""))) {
       return invalidRequest(`The origin ${clip(origin)} is not in allowedOrigins (--allow-origin).`, 403);

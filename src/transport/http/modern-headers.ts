@@ -20,6 +20,7 @@ function repeats(header: string | undefined, value: unknown): boolean {
   return header === `${value}` && !/[^\t -~]/.test(header);
 }
 
-export function checkHeader(exchange: PlainExchange, name: string, value: unknown): void {
-  if (!repeats(exchange.header(name.toLowerCase()), value)) throw headerMismatch(name);
+/** Gives the error to send, unless the header holds `value`. */
+export function checkHeader(exchange: PlainExchange, name: string, value: unknown): RpcError | undefined {
+  return repeats(exchange.header(name.toLowerCase()), value) ? undefined : headerMismatch(name);
 }

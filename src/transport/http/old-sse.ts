@@ -37,9 +37,9 @@ export class OldSseEndpoint {
   }
 
   handle(exchange: Exchange, peerId: string | null): void {
-    this.#site.gate(exchange, (caller) => {
-      if (exchange.method === "GET") this.#open(exchange, caller);
-      else if (exchange.method === "POST" && peerId !== null) this.#post(exchange, caller, peerId);
+    this.#site.gate(exchange, () => {
+      if (exchange.method === "GET") this.#open(exchange);
+      else if (exchange.method === "POST" && peerId !== null) this.#post(exchange, peerId);
       else {
         // A newer client tries POST first, and takes this status as its cue to fall back.
         exchange.setHeader("allow", "GET");
@@ -56,14 +56,14 @@ export class OldSseEndpoint {
     for (const id of this.#peers.keys()) this.#close(id, error);
   }
 
-  #open(exchange: Exchange, caller: Caller): void {
+  #open(exchange: Exchange): void {
+    const { caller } = exchange;
     if (this.#site.isDraining()) return reject(exchange, 503, "The server is shutting down.");
     const id = crypto.randomUUID();
     const writer = openEvents(exchange, () => this.#close(id));
-    const congested = (): boolean => writer.congested();
     const connection = this.#site.server.connect(writer.send, {
       caller,
-      congested,
+      congested: writer.congested,
       header: (name) => exchange.header(name),
     });
     this.#peers.set(id, { caller, connection, writer, stopTimer: atExpiry(caller, () => this.#close(id)) });
@@ -71,7 +71,8 @@ export class OldSseEndpoint {
     writer.write(`event: endpoint\ndata: ${exchange.path.split("/").pop()}?session=${id}\n\n`);
   }
 
-  #post(exchange: Exchange, caller: Caller, id: string): void {
+  #post(exchange: Exchange, id: string): void {
+    const { caller } = exchange;
     const peer = this.#peers.get(id);
     // The stream's calls run with the scopes that opened it, so a narrower credential may not feed it.
     const isOwner = peer?.caller.id === caller.id && `${peer.caller.scopes}` === `${caller.scopes}`;

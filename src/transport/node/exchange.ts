@@ -1,7 +1,9 @@
 import { AsyncResource } from "node:async_hooks";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { NEGLIGIBLE } from "../../kernel/budget.ts";
-import type { Account, Exchange, Headers, ResponseBody } from "../http/exchange.ts";
+import { type Budget, NEGLIGIBLE } from "../../kernel/budget.ts";
+import type { Caller } from "../../kernel/types.ts";
+import { type Exchange, type Headers, JSON_HEADERS, type ResponseBody } from "../http/exchange.ts";
+import { ANONYMOUS } from "../http/gate.ts";
 import { STALL_MS } from "../limits.ts";
 
 export function isLoopback(address: string | undefined): boolean {
@@ -25,19 +27,27 @@ export class NodeExchange implements Exchange {
   readonly method: string;
   readonly path: string;
   readonly isLocal: boolean;
-  account: Account | undefined;
+  readonly budget: Budget;
+  caller: Caller = ANONYMOUS;
   #leases: Set<() => void> | undefined;
   readonly #request: IncomingMessage;
   readonly #response: ServerResponse;
   readonly #parsedBody: unknown;
 
   /** `parsedBody` is what a framework made of the body, if it has read it already. */
-  constructor(request: IncomingMessage, response: ServerResponse, isLocal: boolean, parsedBody?: unknown) {
+  constructor(
+    request: IncomingMessage,
+    response: ServerResponse,
+    budget: Budget,
+    isLocal: boolean,
+    parsedBody?: unknown,
+  ) {
     // Express takes the mount point off `url`.
     const url = (request as { originalUrl?: string }).originalUrl ?? request.url ?? "/";
     const query = url.indexOf("?");
     this.method = request.method ?? "GET";
     this.path = query === -1 ? url : url.slice(0, query);
+    this.budget = budget;
     this.isLocal = isLocal;
     this.#request = request;
     this.#response = response;
@@ -70,24 +80,19 @@ export class NodeExchange implements Exchange {
     if (!this.#response.headersSent) this.#response.setHeader(name, value);
   }
 
-  respond(status: number, json?: string): void {
+  respond(status: number, body?: string, headers: Headers = JSON_HEADERS): void {
     const response = this.#response;
     if (response.headersSent) return;
-    if (json === undefined) response.statusCode = status;
-    else response.writeHead(status, { "content-type": "application/json", "content-length": Buffer.byteLength(json) });
-    response.end(json);
-    this.#count(json);
+    if (body === undefined) response.statusCode = status;
+    else response.writeHead(status, { "content-length": Buffer.byteLength(body), ...headers });
+    response.end(body);
+    this.#count(body);
   }
 
   stream(headers: Headers): ResponseBody {
     const response = this.#response;
     if (response.headersSent) return NOWHERE;
     response.writeHead(200, headers);
-    // Held until the microtasks have run, so that the headers and the first events leave together.
-    const { socket } = response;
-    socket?.cork();
-    response.flushHeaders();
-    queueMicrotask(() => process.nextTick(() => socket?.uncork()));
     return {
       write: (text) => {
         let release: (() => void) | undefined;
@@ -118,7 +123,7 @@ export class NodeExchange implements Exchange {
   #count(text = ""): (() => void) | undefined {
     const response = this.#response;
     const { socket } = this.#request;
-    if (response.writableLength <= NEGLIGIBLE || socket.destroyed || !this.account) return undefined;
+    if (response.writableLength <= NEGLIGIBLE || socket.destroyed) return undefined;
     const leases = this.#leases ?? new Set();
     if (!this.#leases) {
       this.#leases = leases;
@@ -136,7 +141,7 @@ export class NodeExchange implements Exchange {
       response.setTimeout(STALL_MS, () => response.writableLength > 0 && response.destroy());
     }
     // Node keeps the string, and a copy of it as bytes.
-    const release = this.account.lease(2 * text.length);
+    const release = this.budget.lease(this.caller.id, 2 * text.length);
     leases.add(release);
     return () => leases.delete(release) && release();
   }

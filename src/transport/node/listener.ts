@@ -4,8 +4,8 @@ import type { Server } from "../../handlers/preset.ts";
 import { kernelOf } from "../../kernel/server.ts";
 import { MAX_MESSAGE_BYTES } from "../../protocol/messages.ts";
 import { checkOptions, requireIntegers } from "../../protocol/options.ts";
-import { servesPath } from "../http/endpoint.ts";
 import { OldSseEndpoint, type Site } from "../http/old-sse.ts";
+import { servesPath } from "../http/post.ts";
 import { createFullEndpoint, HTTP_OPTIONS, type HttpOptions } from "../http/preset.ts";
 import { cutShort } from "../limits.ts";
 import { isLoopback, NodeExchange } from "./exchange.ts";
@@ -37,14 +37,13 @@ export function listenerFor(server: Server, options: ListenerOptions, boundToLoo
   const { maxMessageBytes = MAX_MESSAGE_BYTES, pingIntervalMs = 30_000, ssePath } = options;
   requireIntegers({ pingIntervalMs });
   const kernel = kernelOf(server);
-  const endpoint = createFullEndpoint(server, options);
-  const { sessions } = endpoint;
+  const { gate, serve, sessions } = createFullEndpoint(server, options);
   const { inFlight } = sessions;
   const site: Site = {
     server,
     kernel,
-    gate: endpoint.gate,
-    serves: (exchange) => servesPath(options, exchange),
+    gate,
+    serves: (exchange) => servesPath(exchange, options.path),
     maxMessageBytes,
     isDraining: () => inFlight.draining,
   };
@@ -57,11 +56,11 @@ export function listenerFor(server: Server, options: ListenerOptions, boundToLoo
   function listener(request: IncomingMessage & { body?: unknown }, response: ServerResponse, body?: unknown): void {
     // Express passes its `next` third.
     const parsedBody = typeof body === "function" ? request.body : (body ?? request.body);
-    const exchange = new NodeExchange(request, response, isLocal(request), parsedBody);
+    const exchange = new NodeExchange(request, response, kernel.budget, isLocal(request), parsedBody);
     // Under a mount point, Express has taken the prefix off `url`, but not off the exchange's path.
     if (ssePath && (exchange.path === ssePath || request.url?.split("?")[0] === ssePath)) {
       oldSse.handle(exchange, new URLSearchParams(request.url?.split("?")[1]).get("session"));
-    } else if (!relay.takes(exchange)) endpoint.handle(exchange);
+    } else if (!relay.takes(exchange)) gate(exchange, serve);
   }
 
   return Object.assign(listener, {

@@ -4,7 +4,6 @@ import type { Server } from "../../handlers/preset.ts";
 import { NEGLIGIBLE } from "../../kernel/budget.ts";
 import { sessionNeeded } from "../../protocol/errors.ts";
 import { attempt } from "../../protocol/maybe.ts";
-import { NEWEST_LEGACY } from "../../protocol/revisions.ts";
 import { after, uniqueId } from "../../support/host.ts";
 import { unavailable } from "../http/access.ts";
 import { type Exchange, type Headers, type ResponseBody, rejectWith } from "../http/exchange.ts";
@@ -53,8 +52,8 @@ export class StreamRelay {
     if (!isOfCall || sessions.streams.byId.has(streamId) || !this.#site.serves(exchange)) {
       return false;
     }
-    this.#site.gate(exchange, (caller) => {
-      sessions.find(exchange, caller, NEWEST_LEGACY, ({ key }, error) => {
+    this.#site.gate(exchange, () => {
+      sessions.find(exchange, ({ key }, error) => {
         if (!error && key) this.#fetch(exchange, { sessionKey: key, streamId, lastSeen });
         else rejectWith(exchange, error ?? sessionNeeded());
       });
@@ -86,9 +85,9 @@ export class StreamRelay {
       stopTimer();
       stopTimer = after(SILENCE_MS, giveUp);
       if (headers) body = exchange.stream(headers);
-      if (text) body?.write(text);
+      body?.write(text ?? "");
       // The owner cannot see a client that does not read. One that is cut off can come back.
-      if (end || (body?.backlog() ?? 0) > (exchange.account?.fits(0) ? 4 * MAX_BACKLOG : NEGLIGIBLE))
+      if (end || (body?.backlog() ?? 0) > (exchange.budget.fits(exchange.caller.id, 0) ? 4 * MAX_BACKLOG : NEGLIGIBLE))
         finish(() => exchange.respond(status ?? 204));
     });
     exchange.onDisconnect(giveUp);
@@ -100,9 +99,9 @@ export class StreamRelay {
     if (stream?.key !== sessionKey) return;
     // After a lost part, nothing more may be sent, or the client would come back with an id from beyond the gap.
     const send = (part: Part): void => this.#tell({ id, part }, () => this.#onLeft.get(id)?.());
-    const end = (status?: number): void => {
+    const end = (status?: number, text?: string, headers?: Headers): void => {
       this.#onLeft.delete(id);
-      send({ end: true, status });
+      send({ end: true, status, text, headers });
     };
     const remote: Pick<Exchange, "respond" | "stream" | "onDisconnect"> = {
       respond: end,

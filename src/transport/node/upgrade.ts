@@ -37,8 +37,8 @@ export class Upgrades {
     response.shouldKeepAlive = false;
     response.assignSocket(socket as Socket);
     response.on("finish", () => (socket as Socket).destroySoon());
-    const exchange = new NodeExchange(request, response, isLocal);
-    this.#site.gate(exchange, (caller) => {
+    const exchange = new NodeExchange(request, response, this.#site.kernel.budget, isLocal);
+    this.#site.gate(exchange, ({ caller }) => {
       if (!this.#site.serves(exchange)) return reject(exchange, 404, "There is no WebSocket at this path.");
       if (this.#site.isDraining()) return reject(exchange, 503, "The server is shutting down.");
       response.detachSocket(socket as Socket);

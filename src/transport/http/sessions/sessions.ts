@@ -3,37 +3,35 @@
 import type { Server } from "../../../handlers/preset.ts";
 import { createMemoryStore } from "../../../handlers/store/memory.ts";
 import { SESSION_LIFE_MS } from "../../../handlers/store/types.ts";
+import type { Session } from "../../../kernel/channel.ts";
+import type { Kernel } from "../../../kernel/feature.ts";
 import { InFlight } from "../../../kernel/in-flight.ts";
-import { kernelOf } from "../../../kernel/server.ts";
-import type { Caller } from "../../../kernel/types.ts";
 import { invalidRequest, type RpcError, sessionNeeded } from "../../../protocol/errors.ts";
-import { andThen, attempt } from "../../../protocol/maybe.ts";
+import { attempt } from "../../../protocol/maybe.ts";
 import { type Message, parseMessage } from "../../../protocol/messages.ts";
-import { requireIntegers } from "../../../protocol/options.ts";
-import type { Revision } from "../../../protocol/revisions.ts";
+import { unsupportedVersion } from "../../../protocol/meta.ts";
+import { findRevision, NEWEST, type Revision } from "../../../protocol/revisions.ts";
 import type { LogLevel, MaybePromise } from "../../../protocol/types.ts";
 import { atExpiry, uniqueId } from "../../../support/host.ts";
 import { parseAccept } from "../accept.ts";
 import { unavailable } from "../access.ts";
 import { type Exchange, reject, rejectMethod, rejectWith } from "../exchange.ts";
-import type { HttpSession } from "../streaming-channel.ts";
+import { versionOf } from "../post.ts";
 import { capabilitiesIn, clientInfoIn, issueSessionId, readSessionId } from "./session-id.ts";
 import { createStreams, lastEventOf, rejectExpired, type Stream, type Streams } from "./streams.ts";
 
 export interface Sessions {
   readonly inFlight: InFlight;
-  /** Finds the session of a legacy request. `done` also gets an error if that session is over. */
-  find(
-    exchange: Exchange,
-    caller: Caller,
-    revision: Revision,
-    done: (session: HttpSession, error?: RpcError) => void,
-    isHandshake?: boolean,
-  ): void;
-  /** Answers a GET or a DELETE. */
-  handle(exchange: Exchange, caller: Caller, revision: Revision): void;
+  /** The session of a request that has no session id. Nothing can be kept for it. */
+  create(exchange: Exchange, revision: Revision): Session;
+  /** Finds a request's session. `done` also gets an error if that session is over, or its revision is unknown. */
+  find(exchange: Exchange, done: (session: Session, error?: RpcError) => void): void;
+  /** Answers a GET. */
+  listen(exchange: Exchange, session: Session): void;
+  /** Answers a DELETE. */
+  end(exchange: Exchange, session: Session): void;
   /** Passes an answer or a cancellation on to the other replicas. Says whether it has answered the POST itself. */
-  relay(exchange: Exchange, session: HttpSession, message: Message, text: string): boolean;
+  relay(exchange: Exchange, session: Session, message: Message, text: string): boolean;
   readonly streams: Streams;
   /** Each session's stream for what belongs to no call. */
   readonly listening: Map<string, Stream>;
@@ -42,6 +40,7 @@ export interface Sessions {
 }
 
 const STORE_CHANNEL = "sessions";
+/** The store keeps this in place of a session's log level. */
 const ENDED = "ended";
 
 /** Told to every replica, since any of them may hold the session's calls and streams. */
@@ -53,15 +52,13 @@ const membersOf = (message: Message): Message[] => (message.kind === "batch" ? m
 const refersToEarlier = (message: Message): boolean =>
   message.kind === "response" || (message.kind === "notification" && message.method === "notifications/cancelled");
 
-export function createSessions(server: Server, resumeMs = 60_000): Sessions {
-  requireIntegers({ resumeMs }, 0);
-  const kernel = kernelOf(server);
+export function createSessions(kernel: Kernel<{ store?: unknown }>, server: Server, resumeMs: number): Sessions {
   const { store } = server;
   const inFlight = new InFlight();
   const streams = createStreams(kernel.budget, resumeMs);
   const listening = new Map<string, Stream>();
   /** The ends that this replica has heard of, which still hold while a shared store is down. */
-  const knownEnded = createMemoryStore(kernel.budget);
+  const knownEnded = kernel.options.store ? createMemoryStore(kernel.budget) : undefined;
   const replica = uniqueId();
   const tell = (news: News): MaybePromise<void> => store.publish(STORE_CHANNEL, JSON.stringify(news));
 
@@ -72,7 +69,7 @@ export function createSessions(server: Server, resumeMs = 60_000): Sessions {
     if (message) for (const each of membersOf(parseMessage(message))) inFlight.deliver(key, each);
     if (!ended) return;
     for (const call of inFlight.calls.filter(({ channel }) => channel.session.key === key)) call.cancel();
-    if (kernel.options.store) kernel.inBackground(() => knownEnded.set(`:${key}`, ENDED, SESSION_LIFE_MS));
+    kernel.inBackground(() => knownEnded?.set(`session:${key}`, ENDED, SESSION_LIFE_MS));
   });
   server.onClose(unsubscribe);
 
@@ -85,34 +82,35 @@ export function createSessions(server: Server, resumeMs = 60_000): Sessions {
     );
   }
 
-  /** Keeps a session's log level, or the fact that it has ended. */
-  function keepState(key: string | undefined, caller: Caller, state: string): MaybePromise<void> {
-    if (!key) throw sessionNeeded();
-    return store.set(`session:${key}`, state, SESSION_LIFE_MS, { callerId: caller.id });
-  }
-
-  const find: Sessions["find"] = (exchange, caller, headerRevision, done, isHandshake) => {
-    const id = isHandshake ? undefined : exchange.header("mcp-session-id");
-    const revision = id && readSessionId(caller, id);
-    // The id has no space in it, so no caller's key can be mistaken for another's. Without a key, nothing can be kept.
-    const key = revision ? `${id} ${caller.id}` : undefined;
-    const session: HttpSession = {
+  function create(exchange: Exchange, revision: Revision, id = ""): Session {
+    const { caller } = exchange;
+    // The id has no space in it, so no caller's key can be mistaken for another's.
+    const key = id ? `${id} ${caller.id}` : undefined;
+    return {
       key,
-      revision: revision || headerRevision,
+      revision,
       logLevel: "info",
-      capabilities: () => capabilitiesIn(id ?? ""),
-      clientInfo: () => clientInfoIn(id ?? ""),
+      capabilities: () => capabilitiesIn(id),
+      clientInfo: () => clientInfoIn(id),
       initialize: (handshake) => exchange.setHeader("mcp-session-id", issueSessionId(caller, handshake)),
-      setLogLevel: (level) => keepState(key, caller, level),
-      openStream(onLost) {
-        const stream = key ? streams.open("call", session, caller.id, onLost) : undefined;
-        stream?.attach(exchange);
-        return stream;
+      setLogLevel(level) {
+        if (!key) throw sessionNeeded();
+        return store.set(`session:${key}`, level, SESSION_LIFE_MS, { callerId: caller.id });
       },
     };
-    if (id === undefined) return done(session);
+  }
+
+  const find: Sessions["find"] = (exchange, done) => {
+    const version = versionOf(exchange);
+    const named = findRevision(version);
+    if (!named) return done(create(exchange, NEWEST), unsupportedVersion(version));
+    const id = exchange.header("mcp-session-id");
+    if (named.modern || id === undefined) return done(create(exchange, named));
+    const revision = readSessionId(exchange.caller, id);
+    const session = create(exchange, revision ?? named, id);
+    const stateKey = `session:${session.key}`;
     attempt(
-      () => (!key ? ENDED : (knownEnded.get(`:${key}`) ?? store.get(`session:${key}`))),
+      () => (revision ? (knownEnded?.get(stateKey) ?? store.get(stateKey)) : ENDED),
       (state = "info") => {
         // 2025-11-25 basic/transports: 404 tells the client to start a new session.
         if (state === ENDED)
@@ -133,8 +131,11 @@ export function createSessions(server: Server, resumeMs = 60_000): Sessions {
     return message.kind !== "batch";
   };
 
-  /** Answers a GET. */
-  function listen(exchange: Exchange, session: HttpSession, key: string, caller: Caller): void {
+  function listen(exchange: Exchange, session: Session): void {
+    const { key } = session;
+    const { caller } = exchange;
+    if (!key) return rejectMethod(exchange);
+    if (!parseAccept(exchange).events) return reject(exchange, 406, "Accept text/event-stream.");
     const { streamId, lastSeen, isOfCall } = lastEventOf(exchange);
     const known = streams.byId.get(streamId);
     if (known?.key === key) return known.attach(exchange, lastSeen);
@@ -165,18 +166,12 @@ export function createSessions(server: Server, resumeMs = 60_000): Sessions {
     );
   }
 
-  const handle: Sessions["handle"] = (exchange, caller, revision) =>
-    find(exchange, caller, revision, (session, error?: RpcError) => {
-      const { key } = session;
-      if (error) rejectWith(exchange, error);
-      else if (exchange.method === "DELETE") {
-        respondAfter(exchange, 204, () =>
-          andThen(keepState(key, caller, ENDED), () => tell({ key: key as string, ended: true })),
-        );
-      } else if (!key) rejectMethod(exchange);
-      else if (!parseAccept(exchange.header("accept")).events) reject(exchange, 406, "Accept text/event-stream.");
-      else listen(exchange, session, key, caller);
+  function end(exchange: Exchange, session: Session): void {
+    respondAfter(exchange, 204, async () => {
+      await session.setLogLevel(ENDED as LogLevel);
+      await tell({ key: session.key as string, ended: true });
     });
+  }
 
-  return { inFlight, streams, listening, find, handle, relay, unsubscribe };
+  return { inFlight, streams, listening, create, find, listen, end, relay, unsubscribe };
 }

@@ -3,7 +3,7 @@
 import { type Budget, LASTING } from "../../../kernel/budget.ts";
 import type { Session } from "../../../kernel/channel.ts";
 import { after, uniqueId } from "../../../support/host.ts";
-import { type EventStream, type EventWriter, eventText, openEvents } from "../events.ts";
+import { type EventStream, type EventWriter, openEvents } from "../events.ts";
 import { type Exchange, reject } from "../exchange.ts";
 
 const MAX_KEPT_PER_STREAM = 2 ** 18;
@@ -56,16 +56,16 @@ export function createStreams(budget: Budget, resumeMs: number): Streams {
     }
   }
 
-  function open(kind: string, { key, revision }: Session, callerId: string, onLost: () => void): Stream {
+  /** `onLost` is unset once the stream has ended. */
+  function open(kind: string, { key, revision }: Session, callerId: string, onLost?: () => void): Stream {
     const id = `${kind}-${uniqueId()}`;
     const primes = revision.has("priming");
     let writer: EventWriter | undefined;
     let stopExpiry: (() => void) | undefined;
-    /** The latest events. The last of them has the number `count`. */
-    let events: string[] = [];
+    /** The latest messages. The last of them has the number `count`. */
+    const kept: string[] = [];
     let count = 0;
     let size = 0;
-    let finished = false;
 
     function grow(bytes: number): void {
       size += bytes;
@@ -94,31 +94,29 @@ export function createStreams(budget: Budget, resumeMs: number): Streams {
       key,
       callerId,
       attach(exchange, lastSeen) {
-        const missed = events.slice(Math.max(0, events.length - count + (lastSeen ?? 0)));
+        const missed = kept.slice(Math.max(0, kept.length - count + (lastSeen ?? 0)));
         // HTML, server-sent events: 204 stops a client from coming back.
-        if (finished && missed.length === 0) return exchange.respond(204);
+        if (!onLost && missed.length === 0) return exchange.respond(204);
         detach();
         writer = openEvents(exchange, () => waitIn(broken));
         // 2025-11-25 basic/transports: an empty event gives the client an id to come back with. Older clients choke on it.
-        if (primes && lastSeen === undefined) writer.write(`id: ${id}.0\nretry: ${RETRY_MS}\ndata: \n\n`);
-        writer.write(missed.join(""));
-        if (finished) stream.end();
+        writer.write(primes && lastSeen === undefined ? `id: ${id}.0\nretry: ${RETRY_MS}\ndata: \n\n` : "");
+        let number = count - missed.length;
+        for (const text of missed) writer.send(text, `id: ${id}.${++number}\n`);
+        if (!onLost) stream.end();
       },
       send(text) {
         if (!byId.has(id)) return;
-        const event = `id: ${id}.${++count}\n${eventText(text)}`;
-        writer?.write(event);
-        if (size > 2 * MAX_KEPT_PER_STREAM) {
-          let forgotten = 0;
-          while (size > MAX_KEPT_PER_STREAM) grow(-(events[forgotten++] as string).length);
-          events = events.slice(forgotten);
-        }
-        events.push(event);
-        grow(event.length);
-        if (!writer) makeRoom(callerId);
+        while (size > MAX_KEPT_PER_STREAM) grow(-(kept.shift() as string).length);
+        count++;
+        kept.push(text);
+        grow(text.length);
+        if (writer) writer.send(text, `id: ${id}.${count}\n`);
+        else makeRoom(callerId);
       },
       end() {
-        finished = true;
+        // This also lets go of the call and its request, which would otherwise be kept too, and uncounted.
+        onLost = undefined;
         // Kept a while even so: the connection may have broken without our knowing.
         if (writer) waitIn(delivered);
       },
@@ -128,9 +126,9 @@ export function createStreams(budget: Budget, resumeMs: number): Streams {
       drop() {
         if (!byId.delete(id)) return;
         detach();
-        events = [];
+        kept.length = 0;
         grow(-size);
-        if (!finished) onLost();
+        onLost?.();
       },
     };
     byId.set(id, stream);
