@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
-import { cli, root } from "./support/paths.ts";
+import { root } from "./support/paths.ts";
 
 const pages = ["", "docs", "docs/reference"]
   .flatMap((folder) => readdirSync(join(root, folder)).map((name) => join(root, folder, name)))
@@ -54,14 +54,27 @@ test("every link leads to a file, and to a heading in it", () => {
   expect(broken).toEqual([]);
 });
 
-test("every entry point, export and flag is in the manual", async () => {
+// tests/docs/reference.test.ts keeps the commands and their flags in the manual.
+test("every entry point and export is in the manual", async () => {
   const entries = Object.keys(manifest.exports)
     .filter((path) => !path.endsWith(".json"))
     .map((path) => `barewire${path.slice(1)}`);
   const exported = await Promise.all(entries.map(async (entry) => Object.keys(await import(entry))));
-  const commands = [...run(cli, "--help").stdout.matchAll(/^ {2}(\w+) {2}/gm)].map(([, name]) => name);
-  const flags = commands.flatMap((command) => run(cli, command, "--help").stdout.match(/(?<=^ {2})--[\w-]+/gm));
-  expect(commands).toContain("sqlite");
-  const names = [...entries, ...exported.flat(), ...commands.map((command) => `barewire ${command}`), ...flags];
+  const names = [...entries, ...exported.flat()];
   expect(names.filter((name) => !new RegExp(`${name}(?![\\w-])`).test(manual))).toEqual([]);
+});
+
+test("the README leads to every page", () => {
+  const readme = readFileSync(join(root, "README.md"), "utf8");
+  const paths = pages.map(({ path }) => relative(root, path).replaceAll(sep, "/"));
+  expect(paths.filter((path) => path !== "README.md" && !readme.includes(`](${path})`))).toEqual([]);
+});
+
+test("the guides have under 10,000 words together", () => {
+  const guides = pages.filter(
+    ({ path }) => dirname(path) === join(root, "docs") && !/^(architecture|performance)\.md$/.test(basename(path)),
+  );
+  expect(guides.length).toBeGreaterThan(10);
+  const words = guides.flatMap(({ text }) => text.match(/\S+/g));
+  expect(words.length, "Move what is only looked up to docs/reference").toBeLessThan(10_000);
 });

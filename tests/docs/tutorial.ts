@@ -1,4 +1,9 @@
 // Reads docs/wire.md as a reader would follow it.
+//
+// `barewire learn` shows the same text. Each numbered heading is a lesson, with a server of its own. Each `jsonl` block and
+// each `curl` is a step, and the quoted block after it is the reply. A paragraph that starts with "Break it" becomes a
+// button, and the first code in its explanation must be in the reply. The browser's page leaves out other commands, the
+// "Source" paragraphs, and what is between the two "terminal" comments. It adds each comment that starts with "page:".
 import { readFileSync } from "node:fs";
 import { readLessons } from "../../src/explain/lessons.ts";
 import { root } from "../support/paths.ts";

@@ -51,8 +51,8 @@ test("each link leads to a file, which defines what the link names", () => {
   }
 });
 
-test("the package names its source files, as the page says", () => {
-  const [, sought] = /`grep -l (\S+) dist\/\*\.js`/.exec(tutorial);
+test("the package names its source files, as the reference says", () => {
+  const [, sought] = /`grep -l (\S+) dist\/\*\.js`/.exec(readFileSync(`${root}docs/reference/explain.md`, "utf8"));
   const bundles = readdirSync(`${root}dist`).filter((name) => name.endsWith(".js"));
   expect(bundles.some((name) => readFileSync(`${root}dist/${name}`, "utf8").includes(sought))).toBe(true);
 });
