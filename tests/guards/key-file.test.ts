@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, utimesSync, writeFileSync } from "node:fs";
+import { chownSync, copyFileSync, existsSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { keyFile } from "barewire/guards";
 import { expect, test, vi } from "vitest";
 import { barewire } from "../cli/support.ts";
@@ -33,4 +33,12 @@ test("a key file of 0.1.0 reads whole, and takes a new key although a killed com
   const verify = await keyFile(file);
   for (const [key, caller] of Object.entries(RELEASED)) expect(verify(key)).toMatchObject(caller);
   expect([verify(stdout.trim()).id, existsSync(`${file}.lock`)]).toEqual(["key:new", false]);
+});
+
+test.runIf(process.getuid?.() === 0)("a key that root adds leaves the file to the server's own user", async () => {
+  const file = scratch("keys.json");
+  copyFileSync(`${root}tests/released/0.1.0/keys.json`, file);
+  chownSync(file, 1234, 5678);
+  expect((await barewire(["key", "new", "--keys", file])).status).toBe(0);
+  expect(statSync(file)).toMatchObject({ uid: 1234, gid: 5678 });
 });
