@@ -3,9 +3,9 @@ import { text } from "node:stream/consumers";
 import { apiKeys, bearerAuth, createKey, oauth } from "barewire/guards";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { endpointOf } from "../support/http.ts";
-import { testServer, textOf } from "../support/peer.ts";
+import { request, testServer, textOf, until } from "../support/peer.ts";
 import { RESOURCE, startIssuer } from "./issuer.ts";
-import { bearer } from "./support.ts";
+import { bearer, openSocket } from "./support.ts";
 
 const log = vi.spyOn(console, "error").mockImplementation(() => {});
 const logged = () => log.mock.calls.map(([line]) => line);
@@ -32,6 +32,7 @@ async function serve(options = {}, { path = "", before = [] } = {}) {
   return {
     issuer,
     server,
+    auth,
     whoIs,
     scopesFor: async (claims, header) => (await whoIs(await issuer.token(claims, header))).scopes ?? logged().at(-1),
     challenged: async (token, name) =>
@@ -206,6 +207,21 @@ test("an opaque token is asked about once a minute, however many requests bring 
   expect([(await whoIs("opaque")).scopes, await whoIs(createKey().key), asked]).toEqual([["read"], 401, ["opaque"]]);
   skip(60_001);
   expect(await whoIs("opaque")).toBe(401);
+});
+
+test("a socket ends once its opaque token is revoked, but not because the issuer is down", async () => {
+  let answer = { active: true, sub: "ann", aud: RESOURCE };
+  const { server, auth, asked } = await serveWithIntrospection(() => answer);
+  const { url } = await endpointOf(server, "node", { auth, websocket: true, pingIntervalMs: 2 ** 30 });
+  vi.useFakeTimers({ toFake: ["Date", "setInterval", "clearInterval"] });
+  const { socket, send, next } = await openSocket(url, bearer("opaque"));
+  answer = { status: 500 };
+  // A third question shows that the failure of the second has been dealt with.
+  await until(() => vi.advanceTimersByTime(10_000) && asked.length > 2);
+  send(request(1, "ping"));
+  expect(await next()).toMatchObject({ result: {} });
+  answer = { active: false };
+  await until(() => vi.advanceTimersByTime(10_000) && socket.readyState === socket.CLOSED);
 });
 
 test("what the issuer says of an opaque token is held to the same rules as a JWT", async () => {

@@ -41,6 +41,8 @@ const OPTIONS =
   "issuer resource audience clients scopes scopePrefix scopeClaims implies authorizationServer jwksUri introspection";
 /** Checking a token costs more than serving a call, so a good one is taken on trust for this long. */
 const TRUST_MS = 60_000;
+/** How often an open stream looks whether that trust has run out. */
+const WATCH_MS = 10_000;
 const MAX_TRUSTED = 10_000;
 /** Anybody can send tokens that need asking about, so the questions that are open at once are limited. */
 const MAX_INTROSPECTIONS = 100;
@@ -151,7 +153,28 @@ export function oauth(options: OAuthOptions): Verifier {
     if (!/^(bearer|access_token)$/i.test(`${type}`))
       return `It is not a bearer token: its token_type is ${shown(type)}.`;
     // Without a subject, two people who use one client cannot be told apart, so each token is a caller of its own.
-    return callerOf(claims, claims.sub ?? `${clientOf(claims) ?? "token"}/${digest.slice(0, 16)}`, "at+jwt");
+    const caller = callerOf(claims, claims.sub ?? `${clientOf(claims) ?? "token"}/${digest.slice(0, 16)}`, "at+jwt");
+    return typeof caller === "string" ? caller : { ...caller, onRevoked: (listener) => watch(token, listener) };
+  }
+
+  /** An open stream or socket sends its token only once, so the token is checked again for as long as that lasts. */
+  function watch(token: string, onRevoked: () => void): () => void {
+    let isWatching = true;
+    async function recheck(): Promise<void> {
+      // An issuer that is down has not revoked anything.
+      const isGood = await Promise.resolve(verify(token)).then(Boolean, () => true);
+      if (isWatching && !isGood) {
+        stop();
+        onRevoked();
+      }
+    }
+    const timer = setInterval(recheck, WATCH_MS);
+    timer.unref?.();
+    function stop(): void {
+      isWatching = false;
+      clearInterval(timer);
+    }
+    return stop;
   }
 
   async function check(token: string, digest: string): Promise<Caller | string> {
