@@ -3,10 +3,11 @@ import { connectRedis } from "barewire/redis";
 import { enableTasks } from "barewire/tasks";
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
+import { barewire } from "../cli/support.ts";
 import { endpointOf } from "../support/http.ts";
 import { MODERN, peerOf, request, testServer, textOf, turn, until } from "../support/peer.ts";
 import { freePort, startRedis } from "./cluster.ts";
-import { CAPABILITIES } from "./support.ts";
+import { CAPABILITIES, serveCommand, TEAM_SERVER } from "./support.ts";
 
 async function storeAt(url, options) {
   const log = [];
@@ -153,4 +154,15 @@ test("a change made while Redis is down is announced when it is back", async () 
   await startRedis(port);
   await until(() => heard.length);
   expect(heard).toEqual(["tools"]);
+});
+
+test("what a module stores while it loads reaches Redis, or the command does not start", async () => {
+  const { url, stop } = await startRedis();
+  const env = { BAREWIRE_SECRET: "s".repeat(32), BAREWIRE_REDIS_URL: url, GREETING: "Hello" };
+  await Promise.all([1, 2].map(() => serveCommand(["run", TEAM_SERVER], env)));
+  const store = await storeAt(url, { name: "team" });
+  expect([await store.get("greeting"), await store.increment("starts", 1000)]).toEqual(["Hello", 3]);
+  await stop();
+  const { status, stderr } = await barewire(["run", TEAM_SERVER, "--http", "--port", "0"], { env });
+  expect([status, stderr]).toEqual([2, expect.stringContaining("would be lost")]);
 });

@@ -36,5 +36,9 @@ server.tool("memory", {}, () => {
   globalThis.gc();
   return JSON.stringify(process.memoryUsage());
 });
+if (process.env.GREETING) {
+  server.store.set("greeting", process.env.GREETING, 600_000);
+  server.store.increment("starts", 600_000);
+}
 
 export default server;

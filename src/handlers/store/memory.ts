@@ -1,12 +1,15 @@
 import { type Budget, createBudget, LASTING, outOfMemory } from "../../kernel/budget.ts";
-import type { Store } from "./types.ts";
+import type { Ownership, Store } from "./types.ts";
 
-const MAX_COUNTERS = 200_000;
+/** Counters have a share of the memory budget to themselves, under this name, so no caller's values crowd them out. */
+export const COUNTERS = "#";
 const SWEEP_INTERVAL_MS = 10_000;
 
-type Counter = { count: number; expires: number };
 type Group = { keys: Set<string>; bytes: number };
-type Value = { value: string; expires: number; bytes: number; callerId: string; group: Group | undefined };
+type Entry = { value: string; expires: number; bytes: number; callerId: string; group: Group | undefined };
+
+/** `entries` is for moving what it holds to another store. Some may have expired. */
+export type MemoryStore = Store & { entries: ReadonlyMap<string, Entry> };
 
 /**
  * The default store. Its values count against the memory budget. It has no timer: writing sweeps out what has expired.
@@ -16,70 +19,67 @@ type Value = { value: string; expires: number; bytes: number; callerId: string; 
  * store.set("greeting", "Hello", 60_000);
  */
 export function createMemoryStore(budget: Budget = createBudget(undefined)): Store {
-  const values = new Map<string, Value>();
+  const entries = new Map<string, Entry>();
   /** The keys that may be forgotten, oldest first, grouped by their caller and by their prefix up to the colon. */
   const groups = new Map<string, Group>();
-  const counters = new Map<string, Counter>();
   const channels = new Map<string, Set<(message: string) => void>>();
   let nextSweep = 0;
 
-  const live = <T extends { expires: number }>(entry: T | undefined): T | undefined =>
-    entry && entry.expires > Date.now() ? entry : undefined;
+  function live(key: string): Entry | undefined {
+    const entry = entries.get(key);
+    return entry && entry.expires > Date.now() ? entry : undefined;
+  }
 
   function remove(key: string): void {
-    const entry = values.get(key);
+    const entry = entries.get(key);
     if (!entry) return;
-    values.delete(key);
+    entries.delete(key);
     budget.hold(entry.callerId, -entry.bytes);
     if (entry.group?.keys.delete(key)) entry.group.bytes -= entry.bytes;
   }
 
-  function sweep(): void {
-    if (Date.now() < nextSweep) return;
-    nextSweep = Date.now() + SWEEP_INTERVAL_MS;
-    for (const [key, entry] of values) if (!live(entry)) remove(key);
-    for (const [key, entry] of counters) if (!live(entry)) counters.delete(key);
-    for (const [name, group] of groups) if (!group.bytes) groups.delete(name);
+  function set(key: string, value: string, ttlMs: number, { callerId = "", keep }: Ownership = {}): void {
+    if (Date.now() >= nextSweep) {
+      nextSweep = Date.now() + SWEEP_INTERVAL_MS;
+      for (const key of entries.keys()) if (!live(key)) remove(key);
+      for (const [name, group] of groups) if (!group.bytes) groups.delete(name);
+    }
+    if (!(ttlMs > 0)) return remove(key);
+    // The constant stands for what the maps spend on an entry.
+    const bytes = 2 * (key.length + value.length) + 200;
+    const before = entries.get(key)?.bytes ?? 0;
+    let group: Group | undefined;
+    if (!keep) {
+      const name = `${key.slice(0, key.indexOf(":") + 1)} ${callerId}`;
+      group = groups.get(name) ?? { keys: new Set(), bytes: 0 };
+      groups.set(name, group);
+    }
+    // What is kept can always be updated, so that a task can end. The kernel has checked that its result fits.
+    if (bytes > before && !(keep && before) && !budget.fits(callerId, bytes - before, LASTING)) {
+      // A caller's flood costs only that caller's values of the same kind, and nothing is forgotten in vain.
+      if (!group || !budget.fits(callerId, bytes - group.bytes, LASTING)) throw outOfMemory();
+      // Many go at once, so that a full store stays quick.
+      for (const oldest of group.keys) {
+        if (budget.fits(callerId, bytes, 1.1 * LASTING)) break;
+        remove(oldest);
+      }
+    }
+    remove(key);
+    if (group?.keys.add(key)) group.bytes += bytes;
+    budget.hold(callerId, bytes);
+    entries.set(key, { value, expires: Date.now() + ttlMs, bytes, callerId, group });
   }
 
-  return {
-    get: (key) => live(values.get(key))?.value,
-    set(key, value, ttlMs, { callerId = "", keep } = {}) {
-      sweep();
-      if (!(ttlMs > 0)) return remove(key);
-      // The constant stands for what the maps spend on an entry.
-      const bytes = 2 * (key.length + value.length) + 200;
-      const before = values.get(key)?.bytes;
-      const growth = bytes - (before ?? 0);
-      const name = `${key.slice(0, key.indexOf(":") + 1)} ${callerId}`;
-      const group = keep ? undefined : (groups.get(name) ?? { keys: new Set<string>(), bytes: 0 });
-      // What is kept can always be updated, so that a task can end. The kernel has checked that its result fits.
-      if (growth > 0 && !(keep && before) && !budget.fits(callerId, growth, LASTING)) {
-        // A caller's flood costs only that caller's values of the same kind, and nothing is forgotten in vain.
-        if (!group || !budget.fits(callerId, bytes - group.bytes, LASTING)) throw outOfMemory();
-        // Many go at once, so that a full store stays quick.
-        for (const oldest of group.keys) {
-          if (budget.fits(callerId, bytes, 1.1 * LASTING)) break;
-          remove(oldest);
-        }
-      }
-      remove(key);
-      if (group) {
-        groups.set(name, group);
-        group.keys.add(key);
-        group.bytes += bytes;
-      }
-      budget.hold(callerId, bytes);
-      values.set(key, { value, expires: Date.now() + ttlMs, bytes, callerId, group });
-    },
+  const store: MemoryStore = {
+    entries,
+    get: (key) => live(key)?.value,
+    set,
     increment(key, ttlMs) {
-      sweep();
-      const counter = live(counters.get(key));
-      if (counter) return ++counter.count;
+      const counter = live(key);
+      if (counter) counter.value = `${+counter.value + 1}`;
       // Forgetting a counter would let a confirmation be used twice, so a full store refuses instead.
-      if (counters.size >= MAX_COUNTERS) throw outOfMemory();
-      counters.set(key, { count: 1, expires: Date.now() + ttlMs });
-      return 1;
+      else set(key, "1", ttlMs, { callerId: COUNTERS, keep: true });
+      return +(counter?.value ?? 1);
     },
     publish(channel, message) {
       for (const listener of channels.get(channel) ?? []) listener(message);
@@ -88,8 +88,9 @@ export function createMemoryStore(budget: Budget = createBudget(undefined)): Sto
       const listeners = channels.get(channel) ?? new Set();
       channels.set(channel, listeners.add(listener));
       return () => {
-        if (listeners.delete(listener) && listeners.size === 0) channels.delete(channel);
+        if (listeners.delete(listener) && !listeners.size) channels.delete(channel);
       };
     },
   };
+  return store;
 }
