@@ -14,6 +14,7 @@ import { toJson } from "../../protocol/json.ts";
 import { isPromise } from "../../protocol/maybe.ts";
 import { checkOptions } from "../../protocol/options.ts";
 import { uniqueId } from "../../support/host.ts";
+import { isoTime } from "../../support/iso-time.ts";
 import { PRIORITY, retryLater } from "../shared.ts";
 import { fileSink } from "./file.ts";
 import { type AuditSink, Journal, RETRY_MS } from "./journal.ts";
@@ -45,18 +46,6 @@ export interface AuditLine {
 export interface AuditLog {
   /** False while calls are being refused because the log cannot be written. */
   readonly writable: boolean;
-}
-
-let lastMs = 0;
-let lastTime = "";
-
-/** Formatting a date costs as much as the rest of a line, and under load many calls share a millisecond. */
-function now(): string {
-  if (lastMs !== Date.now()) {
-    lastMs = Date.now();
-    lastTime = new Date(lastMs).toISOString();
-  }
-  return lastTime;
 }
 
 function traceIdIn(traceparent: unknown): string | null {
@@ -119,7 +108,7 @@ function createAudit(kernel: Kernel, sink: AuditSink): { feature: Feature; log: 
     const about = describe(kernel, method ?? "", params);
     const json = toJson({
       v: 1,
-      time: now(),
+      time: isoTime(Date.now()),
       caller: caller?.id ?? null,
       method: method === undefined ? null : kernel.methods.has(method) ? method : loggable(method),
       name: about.name,

@@ -55,8 +55,10 @@ export function isFinished({ status }: Task): boolean {
 export function readRecord(store: Store, key: string): MaybePromise<TaskRecord | undefined> {
   return andThen(store.get(`task:${key}`), (json) => {
     if (json === undefined) return undefined;
-    const { _meta, ...task } = JSON.parse(json);
-    return { task, origin: _meta?.[ORIGIN_KEY] ?? {} };
+    const task = JSON.parse(json);
+    const origin = task._meta?.[ORIGIN_KEY] ?? {};
+    task._meta = undefined;
+    return { task, origin };
   });
 }
 
@@ -68,7 +70,7 @@ export function writeRecord(
   callerId: string,
 ): MaybePromise<void> {
   const name = `task:${key}`;
-  const json = JSON.stringify({ ...task, _meta: { [ORIGIN_KEY]: origin } });
+  const json = JSON.stringify({ _meta: { [ORIGIN_KEY]: origin }, ...task });
   // In memory, a task counts against its caller's share, and nothing pushes it out before its time.
   if (!store.swap) return store.set(name, json, ttlMs, { callerId, keep: true });
   // A write that has timed out may still arrive. As a swap, it cannot then undo a later one.

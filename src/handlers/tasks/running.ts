@@ -2,6 +2,7 @@
 import { type Context, type JsonObject, type MaybePromise, type Question, type Store, ToolError } from "../../index.ts";
 import { INTERNAL_ERROR } from "../../protocol/errors.ts";
 import { andThen } from "../../protocol/maybe.ts";
+import { isoTime } from "../../support/iso-time.ts";
 import { type Command, isFinished, type Origin, renewLease, type Task, taskKey, writeRecord } from "./record.ts";
 
 /** What the tasks of one server have in common. */
@@ -36,7 +37,7 @@ export class RunningTask {
 
   constructor(host: TaskHost, context: Context, origin: Origin) {
     const { ttlMs, pollIntervalMs } = host;
-    const now = new Date(this.#lastBeat).toISOString();
+    const now = isoTime(this.#lastBeat);
     const taskId = crypto.randomUUID();
     this.#task = { taskId, status: "working", createdAt: now, lastUpdatedAt: now, ttlMs, pollIntervalMs };
     this.key = taskKey(context.caller, taskId);
@@ -137,7 +138,7 @@ export class RunningTask {
   /** The first ending is the only one: nothing changes a task that has finished. */
   #change(change: Partial<Task>): Promise<unknown> {
     if (isFinished(this.#task)) return this.#saved;
-    this.#task = { ...this.#task, ...change, lastUpdatedAt: new Date().toISOString() };
+    this.#task = Object.assign({}, this.#task, change, { lastUpdatedAt: isoTime(Date.now()) });
     return this.#save();
   }
 
