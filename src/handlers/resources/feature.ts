@@ -25,19 +25,21 @@ export interface ResourceFields extends Annotated {
 
 function toResourceResult(value: unknown, { definition }: ResourceEntry, call: Call): JsonObject {
   const { mimeType, cache, scopes, offered, ask, _meta } = definition;
-  const about = { uri: call.request.params.uri, mimeType, _meta };
+  const { uri } = call.request.params;
   let result = value as JsonObject | undefined;
-  if (typeof value === "string") result = { contents: [{ ...about, text: value }] };
-  if (value instanceof Uint8Array) result = { contents: [{ ...about, blob: toBase64(value) }] };
+  if (typeof value === "string") result = { contents: [{ uri, mimeType, _meta, text: value }] };
+  if (value instanceof Uint8Array) result = { contents: [{ uri, mimeType, _meta, blob: toBase64(value) }] };
   // 2026-07-28 server/resources: empty contents never stand for a missing resource.
   if (!result || (result.contents as unknown[] | undefined)?.length === 0) throw notFound(call);
+  result = { ...(cache as CacheHints), ...result };
   // server/utilities/caching: what not everyone may read is private, and what depends on answers is not cached.
-  const hints = {
-    ...(((scopes || offered || ask) as object) && { cacheScope: "private" }),
-    ...((ask as object) && { ttlMs: 0 }),
-  };
-  return { ...(cache as CacheHints), ...result, ...hints };
+  if (scopes || offered || ask) result.cacheScope = "private";
+  if (ask) result.ttlMs = 0;
+  return result;
 }
+
+const hasDotSegment = (value: string | string[]): boolean =>
+  Array.isArray(value) ? value.some(hasDotSegment) : /(^|[/\\])\.\.?([/\\]|$)/.test(value);
 
 export function resources(kernel: Kernel): Feature {
   const catalog = kernel.catalog<ResourceEntry>("resources");
@@ -96,7 +98,7 @@ export function resources(kernel: Kernel): Feature {
         handle(_, call) {
           const { entry, args } = findResource(catalog, call);
           // Values are percent-decoded and often end up in a path, where a dot segment would climb out of its folder.
-          if (/(^|[/\\])\.\.?([/\\]|$)/.test(Object.values(args).flat().join("/"))) {
+          if (Object.values(args).some(hasDotSegment)) {
             throw invalidParams('A URI\'s variables cannot hold the path segments "." and "..".');
           }
           return invoke(call, entry, fromText(args, entry.input), toResourceResult);

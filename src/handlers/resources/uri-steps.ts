@@ -16,7 +16,7 @@ export interface Step {
 
 export function decode(text: string): string {
   try {
-    return decodeURIComponent(text);
+    return text.includes("%") ? decodeURIComponent(text) : text;
   } catch {
     throw invalidParams("The URI has broken percent-encoding.");
   }
