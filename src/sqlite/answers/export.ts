@@ -22,11 +22,15 @@ export interface ExportRequest {
 
 type Value = null | bigint | number | string | Buffer;
 
-/** As in a query's result, so that no reader of JSON rounds a large integer. */
+/** Nearly every text has none of these, and this test takes less time than JSON.stringify(). */
+const ESCAPED_IN_JSON = /["\\\p{Cc}]/u;
+
 function toJson(value: Value): string {
-  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? String(value) : `"${value}"`;
-  if (typeof value === "number" && !Number.isFinite(value)) return `"${value}"`;
-  return Buffer.isBuffer(value) ? `{"hex":"${value.toString("hex")}"}` : JSON.stringify(value);
+  if (typeof value === "string") return ESCAPED_IN_JSON.test(value) ? JSON.stringify(value) : `"${value}"`;
+  // As in a query's result, so that no reader of JSON rounds a large integer.
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? `${value}` : `"${value}"`;
+  if (typeof value === "number") return Number.isFinite(value) ? `${value}` : `"${value}"`;
+  return value === null ? "null" : `{"hex":"${value.toString("hex")}"}`;
 }
 
 /** An object cannot have two members of one name, so the second `id` becomes `id:2`. */
@@ -50,16 +54,21 @@ export function exportRows(scene: Scene, { sql, format, file, maxBytes }: Export
   const toCsv = (value: Value): string => {
     if (value === null) return "";
     if (typeof value === "object") return `"${value.toString("hex")}"`;
-    if (typeof value !== "string") return String(value);
+    if (typeof value !== "string") return `${value}`;
     const isFormula = FORMULA.test(value);
     if (isFormula) guarded++;
-    return `"${isFormula ? "'" : ""}${value.replaceAll('"', '""')}"`;
+    return `"${isFormula ? "'" : ""}${value.includes('"') ? value.replaceAll('"', '""') : value}"`;
   };
-  const members = distinctNames(columns).map((name) => `${JSON.stringify(name)}:`);
-  const toLine = (row: Value[]): string =>
-    format === "csv"
-      ? `${row.map(toCsv).join(",")}\r\n`
-      : `{${row.map((value, index) => members[index] + toJson(value)).join(",")}}\n`;
+  const isCsv = format === "csv";
+  const [toCell, lineEnd] = isCsv ? [toCsv, "\r\n"] : [toJson, "}\n"];
+  const beforeCell = distinctNames(columns).map((name, index) =>
+    isCsv ? (index > 0 ? "," : "") : `${index > 0 ? "," : "{"}${JSON.stringify(name)}:`,
+  );
+  const toLine = (row: Value[]): string => {
+    let line = "";
+    for (let index = 0; index < row.length; index++) line += beforeCell[index] + toCell(row[index] as Value);
+    return line + lineEnd;
+  };
 
   const descriptor = onDisk(() => openSync(file, "r+"));
   const write = (text: string): void => {
