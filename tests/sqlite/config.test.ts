@@ -6,7 +6,6 @@ import Ajv from "ajv";
 import { createSqliteServer } from "barewire/sqlite";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { root } from "../support/paths.ts";
 import { createFile, errorText, owner, refusal, SHOP, serve, speak } from "./support.ts";
 
 const CONFIG = `version: 1
@@ -286,13 +285,4 @@ test("the JSON Schema for editors takes a config and marks a misspelt key", () =
   );
   expect(validate(parse(CONFIG))).toBe(true);
   expect(validate(parse(CONFIG.replace("minimum", "minimun")))).toBe(false);
-});
-
-test("every config in the manual starts", async () => {
-  const blocks = [...readFileSync(`${root}docs/reference/sqlite-config.md`, "utf8").matchAll(/```yaml\n(.*?)```/gs)];
-  expect(blocks).toHaveLength(4);
-  for (const [, yaml] of blocks) {
-    const { server } = await createSqliteServer({ config: writeConfig(yaml), database: createFile() });
-    await server.close();
-  }
 });

@@ -138,6 +138,10 @@ export class ConfigFile {
   }
 }
 
+export async function readConfig(file: string): Promise<ConfigFile> {
+  return new ConfigFile(file);
+}
+
 function readText(file: string): string {
   let bytes: Buffer;
   try {

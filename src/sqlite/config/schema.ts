@@ -69,7 +69,8 @@ const parameter = argument.extend({
 const valueName = z.string().regex(/^[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*$/, "must be letters, digits and _");
 const entryName = z.string().regex(/^[\w.-]{1,128}$/, "must be 1 to 128 ASCII letters, digits, _, - and .");
 
-const common = { title: text.optional(), description: text.optional(), scopes };
+const description = text.describe("When to use it, and when not.");
+const common = { title: text.describe("A name for people.").optional(), description: description.optional(), scopes };
 const query = {
   parameters: z.record(valueName, parameter).describe("A JSON Schema for each :name in the SQL.").optional(),
   sql: text.describe("One statement, which only reads unless the tool has write: true."),
@@ -82,37 +83,58 @@ const query = {
 
 const tool = z.strictObject({
   ...common,
-  description: text.describe("When to use it, and when not."),
+  description,
   ...query,
   write: z
     .boolean()
     .describe("The SQL is one INSERT, UPDATE or DELETE, which runs after a person's yes. Its limit defaults to 100.")
     .optional(),
 });
-const resource = z.strictObject({ ...common, name: text.optional(), ...query });
+const resource = z.strictObject({
+  ...common,
+  name: text.describe("A name for programs. Defaults to the URI.").optional(),
+  ...query,
+});
 const prompt = z.strictObject({
   ...common,
   arguments: z.record(valueName, argument).describe("A JSON Schema for each {{name}} in the text.").optional(),
   text: text.describe("The message, with {{name}} for each argument."),
 });
 
+const LIMIT_DESCRIPTIONS: Record<keyof Limits, string> = {
+  timeoutSeconds: "How long a query may run. Its wait for a process, and any copying, may each take as long again.",
+  maxRows: "The most rows in a result.",
+  maxCellBytes: "The longest text, or hex of a BLOB, in a result. A longer one is cut.",
+  maxResultBytes: "The most bytes in a result's JSON, which is sent twice: as text and as structured content.",
+  maxMemoryMb: "The resident memory at which a query's process is ended.",
+  maxExportMb: "The largest file that export_query writes.",
+  processes: "How many queries run at once. One more process lets quick queries past them.",
+  queue: "How many queries may wait for a process.",
+};
 const limits = Object.fromEntries(
   Object.entries(LIMITS).map(([name, { initial, min, max }]) => [
     name,
-    (name === "timeoutSeconds" ? z.number() : z.int()).min(min).max(max).meta({ default: initial }),
+    (name === "timeoutSeconds" ? z.number() : z.int())
+      .min(min)
+      .max(max)
+      .meta({ default: initial, description: LIMIT_DESCRIPTIONS[name as keyof Limits] }),
   ]),
 ) as Record<keyof Limits, z.ZodNumber>;
 
 export const configSchema = z
   .strictObject({
     $schema: z.string(),
-    version: z.literal(1, "must be 1: this release of barewire reads no other version"),
+    version: z
+      .literal(1, "must be 1: this release of barewire reads no other version")
+      .describe("The format's version: 1, which is also the default."),
     database: z
       .union([text, z.array(text).min(1)], "must be a file, or a list of files")
-      .describe("The SQLite file or files, relative to this file, or :demo: for the built-in shop."),
+      .describe(
+        "The SQLite file or files, relative to this file, or :demo: for the built-in shop. Required unless the command names one.",
+      ),
     hide: z
       .array(text, "must be a list")
-      .describe("Tables and columns to keep from open SQL, as table or table.column."),
+      .describe("Tables and columns to keep from open SQL, along with their notes, as table or table.column."),
     extensions: z.array(text, "must be a list").describe("SQLite extensions to load, relative to this file."),
     exportDir: text.describe("The folder in which export_query writes, relative to this file."),
     allowLocks: z
@@ -122,17 +144,22 @@ export const configSchema = z
     instructions: text.describe("Advice for the model on using this server."),
     open: z
       .union(
-        [z.boolean(), z.strictObject({ only: z.array(z.enum(OPEN_PARTS)).optional(), scopes })],
+        [
+          z.boolean(),
+          z.strictObject({ only: z.array(z.enum(OPEN_PARTS)).describe("Offer only these.").optional(), scopes }),
+        ],
         "must be true, false, or a mapping with only and scopes",
       )
       .describe("The open tools and the schema resources. Off by default once tools or resources are declared."),
-    limits: z.strictObject(limits).partial(),
+    limits: z.strictObject(limits).partial().describe("Bounds on each query's time, memory and result."),
     notes: z
       .record(z.string(), z.strictObject({ description: text, columns: z.record(z.string(), text) }).partial())
       .describe("What tables and columns mean, by table name."),
-    tools: z.record(entryName, tool),
-    resources: z.record(z.string(), resource).describe("By URI or URI template, such as orders://{order_id}."),
-    prompts: z.record(entryName, prompt),
+    tools: z.record(entryName, tool).describe("Fixed statements that the model can call, by name."),
+    resources: z
+      .record(z.string(), resource)
+      .describe("Fixed queries that a client can read, by URI or by a URI template such as orders://{order_id}."),
+    prompts: z.record(entryName, prompt).describe("Messages that the user can pick, by name."),
   })
   .partial()
   .meta({ title: "barewire sqlite config" });
