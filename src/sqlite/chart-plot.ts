@@ -32,9 +32,7 @@ function toNumber(cell: Cell | undefined): number | undefined {
 /** SQLite's times are UTC unless they say otherwise. */
 function toTime(cell: Cell | undefined): number | undefined {
   if (typeof cell !== "string" || !ISO_DATE.test(cell)) return undefined;
-  const time = Date.parse(
-    cell.length > 10 && !/Z|[+-]\d\d:\d\d$/.test(cell) ? `${cell.replace(" ", "T")}Z` : cell.replace(" ", "T"),
-  );
+  const time = Date.parse(cell.replace(" ", "T").replace(/T[\d:.]+$/, "$&Z"));
   return Number.isNaN(time) ? undefined : time;
 }
 
@@ -60,20 +58,23 @@ export function toPlot({ columns, rows }: Rows, type: ChartRequest["type"]): Plo
   const axis = type === "bar" || (type === "line" && rows.some(([x]) => x === null)) ? "labels" : spaced;
 
   const labels: string[] = [];
+  const places = new Map<string, number>();
+  const drawn = new Set<string>();
   const series = new Map<string | number, Plot["series"][number]>();
   for (const row of rows) {
     const label = cellText(row[0]);
-    const named = isNamed ? series.get(cellText(row[1])) : undefined;
-    let x = axis === "labels" ? (isNamed ? labels.indexOf(label) : -1) : (axis === "times" ? toTime : toNumber)(row[0]);
+    const name = isNamed ? cellText(row[1]) : undefined;
+    // Named series share the place of a label. Otherwise each row has a place of its own.
+    if (axis === "labels" && !(isNamed && places.has(label))) places.set(label, labels.push(label) - 1);
+    const x = axis === "labels" ? places.get(label) : (axis === "times" ? toTime : toNumber)(row[0]);
     if (x === undefined) continue;
-    if (axis === "labels" && x < 0) x = labels.push(label) - 1;
-    if (type !== "scatter" && named?.points.some((point) => point.x === x))
-      return `${named.name} has several rows for ${label}. Group by the first two columns.`;
+    if (isNamed && type !== "scatter" && drawn.has(`${x} ${name}`))
+      return `${name} has several rows for ${label}. Group by the first two columns.`;
+    drawn.add(`${x} ${name}`);
     for (const index of measures) {
-      const key = isNamed ? cellText(row[1]) : index;
-      const own = series.get(key) ?? { name: isNamed ? cellText(row[1]) : (columns[index] as string), points: [] };
+      const own = series.get(name ?? index) ?? { name: name ?? (columns[index] as string), points: [] };
       own.points.push({ x, y: toNumber(row[index]) ?? null, label });
-      series.set(key, own);
+      series.set(name ?? index, own);
     }
   }
   if (series.size > MOST_SERIES)

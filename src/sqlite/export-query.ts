@@ -1,7 +1,6 @@
 // export_query. The child process writes a hidden draft, and only a finished draft gets a name that the user sees.
-import { randomUUID } from "node:crypto";
-import { constants, readdirSync, rmSync } from "node:fs";
-import { copyFile, link, writeFile } from "node:fs/promises";
+import { readdirSync, rmSync } from "node:fs";
+import { link, rename, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -26,24 +25,25 @@ const draftPrefix = (): string => `.barewire-draft-${encodeURIComponent(hostname
 /** A server that was killed outright could not remove its draft. */
 function removeAbandonedDrafts(folder: string): void {
   const prefix = draftPrefix();
-  for (const name of readdirSync(folder))
-    if (
-      name.startsWith(prefix) &&
-      /^\d+_/.test(name.slice(prefix.length)) &&
-      !isRunning(Number.parseInt(name.slice(prefix.length), 10))
-    )
-      rmSync(join(folder, name), { force: true });
+  for (const name of readdirSync(folder)) {
+    const pid = name.startsWith(prefix) && /^\d+(?=_)/.exec(name.slice(prefix.length));
+    if (pid && !isRunning(Number(pid[0]))) rmSync(join(folder, name), { force: true });
+  }
 }
 
-/** Gives the draft the first free name of `sales.csv`, `sales-2.csv` and so on. Neither call can replace a file. */
+/** Gives the draft the first free name of `sales.csv`, `sales-2.csv` and so on. It never replaces another's file. */
 async function publish(draft: string, folder: string, stem: string, format: Format): Promise<string> {
   for (let number = 1; ; number++) {
     const name = `${stem}${number > 1 ? `-${number}` : ""}.${format}`;
     try {
-      await link(draft, join(folder, name)).catch((error: NodeJS.ErrnoException) => {
-        if (error.code === "EEXIST") throw error;
-        // Some file systems, such as FAT, have no links.
-        return copyFile(draft, join(folder, name), constants.COPYFILE_EXCL);
+      const path = join(folder, name);
+      await link(draft, path).catch(async () => {
+        // Some file systems, such as FAT, have no links. There an empty file claims the name, and the draft replaces it whole.
+        await writeFile(path, "", { flag: "wx" });
+        await rename(draft, path).catch((error) => {
+          rmSync(path);
+          throw error;
+        });
       });
       return name;
     } catch (error) {
@@ -105,19 +105,16 @@ export function addExportQuery(
         throw new ToolError(
           "name must be a plain file name of at most 60 letters, digits, spaces or . _ - ( ), such as sales-2025.",
         );
-      const draft = join(folder, `${draftPrefix()}${process.pid}_${randomUUID()}`);
+      const draft = join(folder, `${draftPrefix()}${process.pid}_${crypto.randomUUID()}`);
       drafts.add(draft);
       try {
         // Made here and only opened by the child, so that a child which is being stopped cannot make it again.
         await writeFile(draft, "", { flag: "wx", mode: 0o600 });
         const request = { sql, format, file: draft, maxBytes: maxExportMb * 2 ** 20 };
-        const {
-          rowCount,
-          bytes,
-          notes,
-          warnings: aboutOrder,
-        } = await database.run("exportRows", request, context, { timeoutMs });
-        const warnings = [...aboutOrder, ...(await findWarnings(database, sql, rowCount === 0, context))];
+        const { rowCount, bytes, notes, ...written } = await database.run("exportRows", request, context, {
+          timeoutMs,
+        });
+        const warnings = [...written.warnings, ...(await findWarnings(database, sql, rowCount === 0, context))];
         const name = await publish(draft, folder, stem, format);
         const uri = pathToFileURL(join(folder, name)).href;
         const exported: Exported = { uri, name, rowCount, bytes, ...(warnings.length > 0 && { warnings }) };

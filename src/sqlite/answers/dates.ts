@@ -18,6 +18,8 @@ export interface Epoch {
 
 export type DateForm =
   | Epoch
+  /** Whole numbers that are Apple seconds of recent years just as well as Unix seconds of 31 years before. */
+  | { kind: "either"; example: number }
   /** Text that SQLite's date functions read. `separator` is between the day and the time, if there is a time. */
   | { kind: "iso"; example: string; separator?: string }
   /** Text that they do not, or digits such as 20250131. `toIso` is known unless the day and the month could be swapped. */
@@ -45,6 +47,11 @@ export const EPOCHS = [
   APPLE_NANOSECONDS,
 ];
 
+/** The two ways to read a date of the kind `either`. */
+export const READINGS = [APPLE_SECONDS, UNIX_SECONDS];
+
+/** Applications write 0 or -1 for "never". */
+export const isSet = (number: number): boolean => Boolean(number) && number !== -1;
 export const isApple = (form: DateForm): boolean => form.kind === "epoch" && form.start === APPLE;
 export const toUnixSeconds = (value: number, { unitsPerSecond, start }: Epoch): number =>
   value / unitsPerSecond + start;
@@ -54,7 +61,9 @@ const plus = (seconds: number): string => (seconds ? ` ${seconds > 0 ? "+" : "-"
 /** The SQL that turns `sql`, a number in this form, into ISO text. */
 export function toDatetime(sql: string, form: Epoch): string {
   if (form === JULIAN_DAYS) return `datetime(${sql})`;
-  const seconds = form.unitsPerSecond === 1 ? sql : `${sql} / ${form.unitsPerSecond}`;
+  // Without brackets, only the last part of a sum would be divided.
+  const dividend = /^[\w.]+$|^"[^"]*"$/.test(sql) ? sql : `(${sql})`;
+  const seconds = form.unitsPerSecond === 1 ? sql : `${dividend} / ${form.unitsPerSecond}`;
   return `datetime(${seconds}${plus(form.start)}, 'unixepoch')`;
 }
 
@@ -100,12 +109,14 @@ const NAMES_AN_AMOUNT =
   /(^| )(id|no|number|count|total|sum|amount|price|size|bytes|duration|elapsed|population|revenue|budget|hash|views|by)$|phone|^(total|num)( |$)/;
 
 /** What is known of some numbers before they are looked at. `old dates` may well be from before 2000. */
-export type DateHint = "dates" | "old dates" | "not dates" | "unknown";
+export type DateHint = "dates" | "old dates" | "Apple dates" | "not dates" | "unknown";
 
 /** From a column's name and declared type. */
 export function dateHint(name: string, declaredType = ""): DateHint {
   const spaced = words(name).join(" ");
-  const dates = /birth|born|dob|hire|found|releas|publish/.test(spaced) ? "old dates" : "dates";
+  const isOld = /birth|born|dob|hire|found|releas|publish/.test(spaced);
+  // Apple's Core Data names every column in capitals, with Z in front.
+  const dates = /^Z[A-Z\d]+$/.test(name) ? "Apple dates" : isOld ? "old dates" : "dates";
   if (/date|time/i.test(declaredType)) return dates;
   return NAMES_AN_AMOUNT.test(spaced) ? "not dates" : NAMES_A_DATE.test(spaced) ? dates : "unknown";
 }
@@ -113,8 +124,7 @@ export function dateHint(name: string, declaredType = ""): DateHint {
 /** The form in which these numbers are plausible dates. Unless they are known to be dates, they must be recent ones. */
 export function numberDateForm(numbers: number[], hint: DateHint): DateForm | undefined {
   const areDates = hint !== "unknown";
-  // Applications write 0 or -1 for "never".
-  const set = numbers.filter((number) => number !== 0 && number !== -1);
+  const set = numbers.filter(isSet);
   if (hint === "not dates" || set.length < (areDates ? 1 : 10)) return undefined;
   if (areDates && nearlyAll(set, (number) => DIGITS_DATE.test(String(number))))
     return { kind: "other", example: set[0] as number, sorts: true, toIso: rearrange(1, 5, 7) };
@@ -124,14 +134,17 @@ export function numberDateForm(numbers: number[], hint: DateHint): DateForm | un
     return nearlyAll(set, (value) => toUnixSeconds(value, form) >= earliest && toUnixSeconds(value, form) <= latest);
   };
   if (!areDates) return EPOCHS.find((form) => !isApple(form) && fits(form, 2005, 2));
-  // A number is an Apple date and also the Unix date of 31 years before. Files are seldom wholly about the 1980s and 90s.
-  const apple = [APPLE_SECONDS, APPLE_NANOSECONDS].find((form) => hint === "dates" && fits(form, 2007, 2));
-  if (apple) return apple;
+  // Dates on both sides of an epoch's start, such as birthdays, include small numbers, so only the largest tells the unit.
+  const largest = Math.max(...set.map(Math.abs));
+  const spans = (form: Epoch, yearsAhead: number): boolean =>
+    largest / form.unitsPerSecond > 5 * YEAR && fits(form, 1900, yearsAhead);
+  if (hint === "Apple dates" && spans(APPLE_SECONDS, 2)) return APPLE_SECONDS;
+  // An Apple date is also the Unix date of 31 years before. Hardly any file times that century to less than a second.
+  if (hint !== "old dates" && fits(APPLE_NANOSECONDS, 2007, 2)) return APPLE_NANOSECONDS;
+  if (hint === "dates" && fits(APPLE_SECONDS, 2007, 2))
+    return set.every(Number.isInteger) ? { kind: "either", example: set[0] as number } : APPLE_SECONDS;
   // The first years of an epoch are left out, as any small number would be in them.
   const recent = EPOCHS.find((form) => fits(form, form === JULIAN_DAYS ? 1800 : isApple(form) ? 2007 : 1975, 30));
   if (recent) return recent;
-  // Dates on both sides of 1970, such as birthdays, include small and negative numbers, so only the largest tells the unit.
-  const largest = Math.max(...set.map(Math.abs));
-  const spansTheStart = (form: Epoch): boolean => largest / form.unitsPerSecond > 5 * YEAR && fits(form, 1900, 30);
-  return set.some((value) => value < 0) ? EPOCHS.find((form) => form.start === 0 && spansTheStart(form)) : undefined;
+  return set.some((value) => value < 0) ? EPOCHS.find((form) => form.start === 0 && spans(form, 30)) : undefined;
 }

@@ -4,8 +4,11 @@ import {
   type DateForm,
   type DateHint,
   dayOf,
+  type Epoch,
+  isSet,
   nearlyAll,
   numberDateForm,
+  READINGS,
   textDateForm,
   toDatetime,
   toUnixSeconds,
@@ -19,11 +22,11 @@ const FEWER_VALUES = 12;
 const LONGEST_LISTED = 60;
 const MOST_JSON_KEYS = 20;
 
-const NUMBER = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i;
+const NUMBER = /^\s*[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i;
 /** Such as $5 and 1,234.50, of which SQLite's arithmetic reads only the leading digits. */
 export const FORMATTED_NUMBER = /^-?(\p{Sc} ?-?\d[\d,.]*|\d{1,3}(,\d{3})+(\.\d+)?|\d+,\d\d?)$/u;
 /** What imported files put where a value is missing. */
-const PLACEHOLDER = /^\s*(|-+|\?|n\/?a|null|none|nan|unknown)\s*$/i;
+const isPlaceholder = (text: string): boolean => /^(|-+|\?|n\/?a|null|none|nan|unknown)$/i.test(text.trim());
 
 export const isNumberText = (text: string): boolean => NUMBER.test(text);
 
@@ -59,7 +62,7 @@ export function findFacts(values: Value[], whole: boolean, hint: DateHint = "not
       continue;
     }
     texts.push(value);
-    if (PLACEHOLDER.test(value)) continue;
+    if (isPlaceholder(value)) continue;
     realTexts.push(value);
     textRows += count;
   }
@@ -94,19 +97,28 @@ export function listValues({ texts, numbers }: Facts, most = FEW_VALUES): string
 /** A date's form, and the SQL that converts it where one is needed. */
 export function sayDateForm(sql: string, date: DateForm): string {
   if (date.kind === "epoch") return `${date.name}: ${toDatetime(sql, date)}`;
+  if (date.kind === "either") {
+    const dayIn = (form: Epoch) => dayOf(toUnixSeconds(date.example, form));
+    return READINGS.map((form) => `${sayDateForm(sql, form)} if one is ${dayIn(form)}`).join(", or ");
+  }
   if (date.kind === "iso") return `like ${literal(date.example)}`;
   return `like ${literal(date.example)}, not ISO${date.toIso ? `: ${date.toIso(sql)}` : ""}`;
 }
 
-function sayDateRange({ date, texts, numbers }: Facts): string | undefined {
-  const stored = [...numbers, ...texts.map(Number)].filter((number) => number && number !== -1);
-  const days = date?.kind === "epoch" ? stored.map((number) => dayOf(toUnixSeconds(number, date)) ?? "") : texts;
+/** A column's dates in Unix seconds, whether their numbers are stored as numbers or as text. */
+export function momentsOf({ numbers, texts }: Facts, form: Epoch): number[] {
+  return [...numbers, ...texts.map(Number)].filter(isSet).map((number) => toUnixSeconds(number, form));
+}
+
+function sayDateRange(facts: Facts): string | undefined {
+  const { date, texts } = facts;
+  const days = date?.kind === "epoch" ? momentsOf(facts, date).map((moment) => dayOf(moment) ?? "") : texts;
   const sorted = days.flatMap((text) => /^\d{4}-\d\d-\d\d/.exec(text) ?? []).sort();
   return sorted[0] === sorted.at(-1) ? undefined : `${sorted[0]} to ${sorted.at(-1)}`;
 }
 
 function sayJson(texts: string[]): string | undefined {
-  const documents = texts.filter((text) => !PLACEHOLDER.test(text)).slice(0, 100);
+  const documents = texts.filter((text) => !isPlaceholder(text)).slice(0, 100);
   const keys = new Map<string, number>();
   let arrays = 0;
   const isJson = (text: string): boolean => {
@@ -159,9 +171,7 @@ export function sayFacts(facts: Facts, { sql, brief, isKey, isLookup }: Telling)
   } else {
     const padded = example((text) => text !== text.trim() && text.trim() !== "");
     // A missing value in a column of numbers or dates is not NULL, and sorts apart from the rest.
-    const stray = example((text) =>
-      holds === "numbers" ? true : PLACEHOLDER.test(text) && (!!date || !!numbersAsText),
-    );
+    const stray = example((text) => (holds === "numbers" ? true : isPlaceholder(text) && (!!date || !!numbersAsText)));
     const formatted = numbersAsText === "formatted" && example((text) => FORMATTED_NUMBER.test(text));
     phrases.push(
       json,

@@ -1,6 +1,7 @@
 // A table's columns, keys and indexes, as SQLite's PRAGMAs report them.
 import type { Database as Connection } from "better-sqlite3";
 import { classify } from "../child/classify.ts";
+import type { Column as ColumnRow } from "../child/edit/schema.ts";
 import { quoteName } from "../sql.ts";
 import { isPassing } from "./reading.ts";
 
@@ -30,7 +31,6 @@ export function affinityOf(declaredType = ""): Affinity {
 }
 
 type TableName = { schema: string; name: string };
-type ColumnRow = { name: string; type: string; notnull: number; dflt_value: string | null; pk: number; hidden: number };
 type KeyRow = { id: number; table: string; from: string; to: string | null; on_delete: string };
 type IndexRow = { name: string; unique: number; partial: number };
 
@@ -51,10 +51,6 @@ function read(connection: Connection, { name, schema }: TableName): Structure {
       ...(row.hidden > 1 && { generated: true }),
     }),
   );
-  const primaryKey = rows
-    .filter(({ pk }) => pk)
-    .sort((a, b) => a.pk - b.pk)
-    .map((row) => row.name);
 
   const foreignKeys = new Map<number, ForeignKey>();
   for (const row of pragma<KeyRow>("foreign_key_list(:of, :schema) ORDER BY id DESC, seq")) {
@@ -72,7 +68,7 @@ function read(connection: Connection, { name, schema }: TableName): Structure {
     const stored = connection.prepare(`SELECT sql FROM ${quoteName(schema)}.sqlite_schema WHERE name = ?`);
     return { ...index, definition: stored.pluck().get(row.name) as string };
   });
-  return { columns, primaryKey, foreignKeys: [...foreignKeys.values()], indexes };
+  return { columns, primaryKey: keyOf(name), foreignKeys: [...foreignKeys.values()], indexes };
 }
 
 /** A broken view, or a virtual table whose module is missing, has a `problem` and spoils nothing else. */

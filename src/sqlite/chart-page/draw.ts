@@ -12,6 +12,7 @@ import {
   ScatterController,
   Tooltip,
 } from "chart.js";
+import { clip } from "../../support/clip.ts";
 import type { ChartRequest, Plot, Point } from "../chart-plot.ts";
 
 Chart.register(BarController, BarElement, LineController, LineElement, PointElement, ScatterController);
@@ -48,9 +49,7 @@ function xAxis({ axis, labels, series }: Plot, type: ChartRequest["type"]) {
   const format = { useGrouping: points.some(({ x }) => Math.abs(x) >= 10_000) };
   const precision = points.every(({ x }) => Number.isInteger(x)) ? 0 : undefined;
   if (axis === "numbers") return { type: "linear", bounds, ticks: { format, precision } } as const;
-  const shortened = labels.map((label) =>
-    label.length > LONGEST_TICK ? `${label.slice(0, LONGEST_TICK - 1)}…` : label,
-  );
+  const shortened = labels.map((label) => clip(label, LONGEST_TICK));
   return { type: "category", ticks: { callback: (place: string | number) => shortened[Number(place)] } } as const;
 }
 

@@ -16,7 +16,7 @@ import {
   toUnixSeconds,
   YEAR,
 } from "../dates.ts";
-import { findFacts, sayDateForm } from "../facts.ts";
+import { type Facts, findFacts, momentsOf, sayDateForm } from "../facts.ts";
 import { literal } from "../names.ts";
 import { type Case, isEquality } from "./comparisons.ts";
 import { Term } from "./evidence.ts";
@@ -69,10 +69,8 @@ function againstIsoText(found: Case, example: string, separator: string | undefi
 
 /** The first and the last of a term's dates, in Unix seconds. */
 function spanOf({ facts }: Term, form: Epoch): [number, number] {
-  const numbers = [...(facts?.numbers ?? []), ...(facts?.texts ?? []).map(Number)].filter(
-    (number) => number && number !== -1,
-  );
-  return [toUnixSeconds(Math.min(...numbers), form), toUnixSeconds(Math.max(...numbers), form)];
+  const moments = momentsOf(facts as Facts, form);
+  return [Math.min(...moments), Math.max(...moments)];
 }
 
 /** For two numbers that are compared or subtracted, of which the first is a stored date. */
@@ -223,5 +221,5 @@ export function dateFunction(node: AstNode, scope: Scope): string | undefined {
   const spelt = stored.isBare ? term.written : spell(scope.knowledge.connection, column);
   if (date.kind === "iso")
     return `${gives}: ${spelt} is ${sayDateForm(spelt, date)}, which date functions read as it is.`;
-  return `${gives}: ${spelt} is ${date.kind === "epoch" ? "in " : ""}${sayDateForm(spelt, date)}.`;
+  return `${gives}: ${spelt} is ${date.kind === "other" ? "" : "in "}${sayDateForm(spelt, date)}.`;
 }

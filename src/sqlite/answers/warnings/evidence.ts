@@ -8,7 +8,7 @@ import { ifReadable, type Value } from "../reading.ts";
 import { takeSample } from "../sample.ts";
 import { type Operand, operandOf, type Stored } from "./operands.ts";
 import type { Scope } from "./scopes.ts";
-import { slice } from "./syntax.ts";
+import { oneLine, slice } from "./syntax.ts";
 
 /** How much of a table a probe reads when no index helps it: about 20 ms. */
 export const PROBED_ROWS = 200_000;
@@ -24,7 +24,7 @@ export class Term {
 
   constructor(expr: Expr, scope: Scope, operand = operandOf(expr, scope)) {
     this.operand = operand;
-    this.written = clip(slice(scope.text, expr).replace(/\s*\n\s*/g, " "), 100);
+    this.written = clip(oneLine(slice(scope.text, expr)), 100);
     this.#knowledge = scope.knowledge;
   }
 
@@ -68,7 +68,8 @@ export class Term {
     const [values, whole] = this.sample([stored.sql]);
     const origin = this.columnFacts?.date;
     // Only an Apple date gives Apple dates, however much others look like them.
-    return values[0] && findFacts(values[0], whole, !origin ? "not dates" : isApple(origin) ? "dates" : "old dates");
+    const hint = !origin || origin.kind === "either" ? "not dates" : isApple(origin) ? "Apple dates" : "old dates";
+    return values[0] && findFacts(values[0], whole, hint);
   }
 
   /** The values of some expressions on a sample of its table, and whether that is every row. */

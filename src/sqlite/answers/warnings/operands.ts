@@ -16,7 +16,7 @@ const PICKS = /^(min|max|lag|lead|(first|last|nth)_value)$/;
 
 /** Only the kind of value is known, as of `count(*)`. */
 type Opaque = { is: "opaque"; gives: "text" | "numbers"; affinity?: undefined };
-export type Constant = { is: "constant"; sql: string; affinity?: Affinity };
+type Constant = { is: "constant"; sql: string; affinity?: Affinity };
 export interface Stored {
   is: "stored";
   sql: string;
@@ -78,6 +78,8 @@ function opaque(expr: Expr): Opaque | undefined {
 }
 
 function restate(expr: Expr, scope: Scope): Operand | undefined {
+  // Brackets that are left make a row value, such as (a, b), which no column of a probe can hold.
+  if (expr.type === "ParenthesizedExpr") return undefined;
   if (isColumn(expr)) return ofReferent(resolve(expr, scope), scope);
   if (expr.type === "SubqueryExpr") return operandOfSubquery(expr.select, scope);
   if (spansRows(expr)) {

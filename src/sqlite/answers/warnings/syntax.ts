@@ -7,6 +7,8 @@ const AGGREGATE =
 export const slice = (text: string, { span }: { span: Span }): string =>
   text.slice(span.offset, span.offset + span.length);
 
+export const oneLine = (text: string): string => text.replace(/\s+/g, (space) => (/[\r\n]/.test(space) ? " " : space));
+
 /** The text of a node, with that of some nodes inside it replaced. */
 export function replaceIn(text: string, { span }: { span: Span }, edits: [node: { span: Span }, by: string][]): string {
   let [result, done] = ["", span.offset];

@@ -1,7 +1,7 @@
 // Warnings about text where a number is meant, and the reverse. See https://sqlite.org/datatype3.html#comparisons.
 import type { AstNode, Expr } from "sqlite3-parser";
 import { toDatetime } from "../dates.ts";
-import { type Facts, FORMATTED_NUMBER, isNumberText, isShowable } from "../facts.ts";
+import { type Facts, FORMATTED_NUMBER, isNumberText, isShowable, sayDateForm } from "../facts.ts";
 import { isLabel, literal } from "../names.ts";
 import { type Case, holdsBetween, isEquality } from "./comparisons.ts";
 import { Term } from "./evidence.ts";
@@ -28,10 +28,22 @@ function like({ facts }: Term): string {
   return example === undefined ? "" : ` like ${literal(example)}`;
 }
 
+/** As in 12,50 and 1.234,50. A comma before three digits separates thousands. */
+const hasDecimalComma = ({ facts }: Term): boolean => facts?.texts.some((text) => /,\d\d?$/.test(text)) ?? false;
+
+/** How to make numbers of a term's text. */
+function convert(term: Term): string {
+  if (term.facts?.numbersAsText !== "formatted") return `Use CAST(${term.written} AS NUMERIC).`;
+  return hasDecimalComma(term)
+    ? "Its comma is a decimal point: with replace(), take the other signs out and make ',' into '.'. Then CAST it AS REAL."
+    : "Take the signs out with replace(), and CAST it AS REAL.";
+}
+
 function fixMismatch({ left, right }: Case): string {
   const [date, other] = [left.facts?.date, right.facts?.date];
   if (date?.kind === "epoch" && other?.kind === "iso")
     return `It is ${date.name}: compare ${toDatetime(left.written, date)}.`;
+  if (date?.kind === "either" && other?.kind === "iso") return `It is ${sayDateForm(left.written, date)}.`;
   if (other?.kind === "epoch" && date?.kind === "iso") return `Compare with ${toDatetime(right.written, other)}.`;
   if (date?.kind === "iso" && right.operand?.is !== "constant")
     return "Make both sides dates, with datetime() or julianday().";
@@ -41,9 +53,7 @@ function fixMismatch({ left, right }: Case): string {
   }
   if (left.holds === "numbers" && right.operand?.is === "constant") return "Compare with a number, without quotes.";
   const text = left.holds === "text" ? left : right;
-  if (text.facts?.numbersAsText === "formatted") return `Take the signs out with replace(), and CAST it AS REAL.`;
-  const isConvertible = !text.facts || text.facts.numbersAsText;
-  return isConvertible ? `Use CAST(${text.written} AS NUMERIC).` : `Compare ${text.written} with text.`;
+  return !text.facts || text.facts.numbersAsText ? convert(text) : `Compare ${text.written} with text.`;
 }
 
 /** SQLite sorts all text after all numbers, so such a comparison comes out the same for every row. */
@@ -66,13 +76,17 @@ export function textAgainstNumber(found: Case): string | undefined {
   return `${left.written} is ${kind(ours)}${like(left)} but ${second}, ${effect}. ${fixMismatch(found)}`;
 }
 
-const amountsOf = ({ facts, stored }: Term): string[] =>
-  facts?.numbersAsText && !stored?.columns.some(isLabel) ? facts.texts.filter((text) => /\d/.test(text)) : [];
-const toNumber = (text: string): number => Number(text.replace(/[^\d.e+-]/gi, ""));
-const convert = ({ written, facts }: Term): string =>
-  facts?.numbersAsText === "plain"
-    ? `Use CAST(${written} AS NUMERIC).`
-    : `Take the signs out with replace(), and CAST it AS REAL.`;
+/** Each of a term's texts with the amount that it stands for, if it holds amounts as text. */
+function amountsOf(term: Term): [text: string, amount: number][] {
+  const { facts, stored } = term;
+  if (!facts?.numbersAsText || stored?.columns.some(isLabel)) return [];
+  const isCommaPoint = hasDecimalComma(term);
+  const withPoint = (text: string): string => (isCommaPoint ? text.replaceAll(".", "").replace(",", ".") : text);
+  return facts.texts
+    .filter((text) => /\d/.test(text))
+    .map((text) => [text, Number(withPoint(text).replace(/[^\d.e+-]/gi, ""))]);
+}
+
 const sortsAsText = (term: Term): string =>
   `${term.written} holds numbers as text, which sort by their characters, so '9' comes after '10'. ${convert(term)}`;
 
@@ -90,11 +104,11 @@ export function numbersComparedAsText({ left, operator, right, siblings, scope }
   const stray = operator[0] === ">" && !siblings.some((other) => other.operator[0] === "<") && strayText(left, scope);
   if (stray) return sayStray(left, stray, "SQLite finds greater than any number");
   if (comparedAs(left, right) !== "text" || comparedAs(right, left) !== "text") return undefined;
-  const bounds = right.stored ? amountsOf(right).slice(0, 20) : [String(right.value)].filter(isNumberText);
-  const differs = (text: string): boolean =>
-    bounds.some(
-      (bound) => holdsBetween(text, operator, bound) !== holdsBetween(toNumber(text), operator, toNumber(bound)),
-    );
+  // The left side's affinity may have made text of a number on the right.
+  const bounds =
+    typeof right.value === "number" ? [[`${right.value}`, right.value] as const] : amountsOf(right).slice(0, 20);
+  const differs = ([text, amount]: [string, number]): boolean =>
+    bounds.some((bound) => holdsBetween(text, operator, bound[0]) !== holdsBetween(amount, operator, bound[1]));
   return amountsOf(left).some(differs) ? sortsAsText(left) : undefined;
 }
 
@@ -109,7 +123,9 @@ export function misordered(expr: Expr, scope: Scope, end?: "min" | "max"): strin
     return `${term.written} holds dates${like(term)}, which do not sort by time. Use ${date.toIso?.(term.written) ?? "substr() to make YYYY-MM-DD"}.`;
   const stray = end === "max" && strayText(term, scope);
   if (stray) return sayStray(term, stray, "SQLite finds greater than any number");
-  const inTextOrder = amountsOf(term).sort().map(toNumber);
+  const inTextOrder = amountsOf(term)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, amount]) => amount);
   const inOrder = inTextOrder.toSorted((a, b) => a - b);
   const places = end ? [end === "min" ? 0 : -1] : inOrder.keys();
   return [...places].some((at) => !Object.is(inOrder.at(at), inTextOrder.at(at))) ? sortsAsText(term) : undefined;
@@ -129,7 +145,7 @@ export function arithmeticOnText(node: AstNode, scope: Scope): string | undefine
     const term = new Term(expr, scope);
     const { date, texts = [], numbersAsText, holds } = term.facts ?? {};
     // CAST(day AS INTEGER) is a way to get the year, but CAST(day AS DATE) gives the year too.
-    if (holds === "text" && date && date.kind !== "epoch" && !numbersAsText) {
+    if (holds === "text" && date && !numbersAsText) {
       if (isCast && /DATE|TIME/i.test(node.typeName?.name ?? ""))
         return `SQLite has no date type, so this CAST keeps only the leading digits of ${term.written}. Use date() or datetime().`;
       if (!isCast)

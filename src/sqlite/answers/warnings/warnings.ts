@@ -15,7 +15,7 @@ import { missingValue } from "./missing-values.ts";
 import { comparedWithNull, notInOverNull } from "./nulls.ts";
 import { repeatedRows } from "./repeated-rows.ts";
 import { allScopes, resolveTerm, type Scope } from "./scopes.ts";
-import { calledName, findAll, spansRows } from "./syntax.ts";
+import { calledName, findAll, oneLine, spansRows } from "./syntax.ts";
 import { arithmeticOnText, misordered, numbersComparedAsText, textAgainstNumber } from "./text-and-numbers.ts";
 
 const MOST_WARNINGS = 5;
@@ -115,7 +115,7 @@ export function warnings(scene: Scene, { sql, isBlank }: WarningsRequest): strin
     if (found.size === MOST_WARNINGS || isLate()) break;
     const warning = ifReadable(check);
     if (!warning) continue;
-    found.add(warning.replace(/\s*[\r\n]\s*/g, " "));
+    found.add(oneLine(warning));
     scene.fallback([...found], Math.max(1, deadline - performance.now()));
   }
   return [...found];
