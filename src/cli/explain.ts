@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { setFlagsFromString } from "node:v8";
 import { explain } from "../explain/explain.ts";
 import { pageOf } from "../explain/html.ts";
+import { Spool } from "../explain/spool.ts";
 import type { Fault, Story } from "../explain/story.ts";
 import { terminalLines } from "../explain/terminal.ts";
 import { paintFor } from "../support/terminal.ts";
@@ -27,12 +28,22 @@ async function print(lines: Iterable<string>): Promise<void> {
   stdout.write(chunk);
 }
 
+/** No text of a story has a NUL, so that can end each one. */
+function* textsIn(pieces: Iterable<string>): Generator<string> {
+  for (const piece of pieces) yield* piece.split("\0").slice(0, -1);
+}
+
 async function printStory(transcript: TranscriptStream, verbose: boolean | undefined): Promise<Story> {
+  // Nothing can be printed before the end, as a later line may change an entry. Whole messages wait on disk until then.
+  const spool = new Spool();
   const story = explain(transcript, (entry) => {
-    if (!verbose) entry.text = undefined;
+    if (verbose) spool.append(`${entry.text ?? ""}\0`);
+    if (verbose) entry.gist = undefined;
+    entry.text = undefined;
   });
   const { stdout } = process;
-  await print(terminalLines(story, { columns: stdout.columns || 100, paint: paintFor(stdout), verbose }));
+  const texts = textsIn(spool.read());
+  await print(terminalLines(story, { columns: stdout.columns || 100, paint: paintFor(stdout), verbose, texts }));
   return story;
 }
 

@@ -1,5 +1,5 @@
 // Reads docs/wire.md as the lessons of `barewire learn`, so that the manual and the page cannot differ.
-// The comment at the top of that file says how it is laid out.
+// The comment at the top of tests/docs/tutorial.ts says how it is laid out.
 
 export interface Message {
   /** Present for a step over HTTP. `headers` has one to a line. */

@@ -1,5 +1,5 @@
 // Finds the question that a request answers. In 2026-07-28 a retry has a new id, so no id joins the two.
-import { at, stringAt } from "../client/message.ts";
+import { at, isObject, stringAt } from "../client/message.ts";
 import type { Entry } from "./story.ts";
 
 /** What a retry has to repeat of the request that got the question. */
@@ -9,13 +9,22 @@ export interface Repeated {
   arguments: unknown;
 }
 
-interface Question extends Repeated {
+interface Question {
+  subject: string;
+  /** The request's arguments, as `comparable` writes them. */
+  arguments: string;
   entry: Entry;
   state: unknown;
 }
 
 /** A retry follows its question closely, so few need to be kept. */
 const keptQuestions = 500;
+
+/** JSON in which the order of an object's members makes no difference. */
+const comparable = (value: unknown): string =>
+  JSON.stringify(value, (_, member) =>
+    isObject(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1))) : member,
+  );
 
 export function repeatedPart(request: unknown): Repeated {
   const params = at(request, "params");
@@ -34,8 +43,8 @@ export class Rounds {
   /** Notes a result, if it asks for input. */
   seeResult(entry: Entry, result: unknown, request: Repeated): void {
     if (at(result, "resultType") !== "input_required" && at(result, "inputRequests") === undefined) return;
-    if (this.#questions.unshift({ ...request, entry, state: at(result, "requestState") }) > keptQuestions)
-      this.#questions.pop();
+    const question = { ...request, arguments: comparable(request.arguments), entry, state: at(result, "requestState") };
+    if (this.#questions.unshift(question) > keptQuestions) this.#questions.pop();
   }
 
   /** Links a request to its question, and gives the glossary's topic for how it follows from that. */
@@ -43,9 +52,8 @@ export class Rounds {
     const state = at(request, "params", "requestState");
     if (state === undefined && at(request, "params", "inputResponses") === undefined) return {};
     const { subject, arguments: given } = repeatedPart(request);
-    const text = JSON.stringify(given);
-    const isSameCall = (other: Question): boolean =>
-      other.subject === subject && JSON.stringify(other.arguments) === text;
+    const text = comparable(given);
+    const isSameCall = (other: Question): boolean => other.subject === subject && other.arguments === text;
     // Calls may overlap, so the nearest question can be another call's. The state says most, then the arguments.
     const likeness = (other: Question): number =>
       (other.state === state ? (state === undefined ? 1 : 8) : 0) +

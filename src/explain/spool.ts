@@ -3,7 +3,6 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, closeSync, openSync, readSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { StringDecoder } from "node:string_decoder";
 import { fileCause } from "../transcript/file.ts";
 
 const chunkSize = 1 << 16;
@@ -12,7 +11,8 @@ export class Spool {
   #file: number | undefined;
   /** What is not in the file yet. A short text never gets there. */
   #tail = "";
-  #size = 0;
+  /** The length in bytes of each piece that is in the file. */
+  readonly #sizes: number[] = [];
   #failure: string | undefined;
 
   /** Never throws: a full disk is reported to whoever reads. */
@@ -29,17 +29,17 @@ export class Spool {
       }
       const bytes = Buffer.from(this.#tail);
       appendFileSync(this.#file, bytes);
-      this.#size += bytes.length;
+      this.#sizes.push(bytes.length);
     } catch (error) {
       this.#failure = `Cannot keep the session in ${tmpdir()}: ${fileCause(error)}.`;
     }
     this.#tail = "";
   }
 
-  /** All that has been appended so far, in pieces. */
+  /** All that has been appended so far, in pieces. A text that was appended at once is never split between two. */
   read(): Iterable<string> {
     if (this.#failure) throw new Error(this.#failure);
-    return this.#pieces(this.#size, this.#tail);
+    return this.#pieces([...this.#sizes], this.#tail);
   }
 
   close(): void {
@@ -48,13 +48,13 @@ export class Spool {
     this.#failure = "The session has been replaced by a new one.";
   }
 
-  *#pieces(size: number, tail: string): Generator<string> {
-    const [buffer, decoder] = [Buffer.alloc(chunkSize), new StringDecoder()];
-    for (let position = 0; position < size; ) {
+  *#pieces(sizes: number[], tail: string): Generator<string> {
+    let position = 0;
+    for (const size of sizes) {
       if (this.#file === undefined) throw new Error(this.#failure);
-      const count = readSync(this.#file, buffer, 0, Math.min(chunkSize, size - position), position);
-      position += count;
-      yield decoder.write(buffer.subarray(0, count));
+      const piece = Buffer.allocUnsafe(size);
+      yield piece.toString("utf8", 0, readSync(this.#file, piece, 0, size, position));
+      position += size;
     }
     yield tail;
   }

@@ -81,6 +81,17 @@ export function entryAt(entries: Entry[], index: number | undefined): Entry | un
   return index === undefined ? undefined : entries[index - (entries[0]?.index ?? 0)];
 }
 
+/** The position of the first entry whose index, or line, is at least this. The entries are in order, with any gaps. */
+export function positionOf(entries: Entry[], least: number, by: "index" | "line" = "index"): number {
+  let [low, high] = [0, entries.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((entries[middle] as Entry)[by] < least) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 /** Whether someone who is looking for what went wrong should see this entry. */
 export function isProblem({ kind, http = "", fate, faults }: Entry): boolean {
   return kind === "error" || kind === "malformed" || fate === "no reply" || !!faults || /^[45]\d\d$/.test(http);

@@ -11,7 +11,7 @@ import { StepEvents } from "../transcript/events.ts";
 import type { Step } from "../transcript/transcript.ts";
 import { Clauses } from "./meanings.ts";
 import { Narrator } from "./narrator.ts";
-import { counted, duration, type Entry, type Fault, type Summary } from "./story.ts";
+import { counted, duration, type Entry, type Fault, positionOf, type Summary } from "./story.ts";
 import { restsOn, type Unknown } from "./unknown.ts";
 
 const transportNames = { stdio: "stdio", http: "HTTP", ws: "WebSocket", memory: "in memory" };
@@ -38,6 +38,8 @@ export class Teller {
   /** Each rule that is certainly broken, with its latest fault. */
   readonly #brokenRules = new Map<string, Fault[]>();
   #count = 0;
+  /** No request before this index is still waiting. */
+  #givenUpTo = 0;
   #messages = 0;
   #times: { first: number; last: number } | undefined;
 
@@ -100,22 +102,17 @@ export class Teller {
   }
 
   #giveUpWaiting(): void {
-    for (const entry of this.entries) {
+    for (const entry of this.entries.slice(positionOf(this.entries, this.#givenUpTo))) {
       if (entry.fate !== "waiting") continue;
       entry.fate = "no reply";
       this.#onChange(entry);
     }
+    this.#givenUpTo = this.#count;
   }
 
   /** The last entry whose line is not after this one. */
   #entryOf(line = Infinity): Entry | undefined {
-    let [low, high] = [0, this.entries.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((this.entries[middle] as Entry).line <= line) low = middle + 1;
-      else high = middle;
-    }
-    return this.entries[low - 1];
+    return this.entries[positionOf(this.entries, line + 1, "line") - 1];
   }
 
   #mark({ side, rule, finding }: Found): void {

@@ -9,6 +9,8 @@ export interface TerminalOptions {
   paint: Paint;
   /** Whole messages, and every meaning at every message. */
   verbose?: boolean;
+  /** Each entry's text in turn, if the texts have been taken out of the story. */
+  texts?: Iterator<string>;
 }
 
 type Style = Parameters<Paint>[0];
@@ -49,12 +51,12 @@ function arrow(entry: Entry, width: number, paint: Paint): string {
   return `${before} ${paint("bold", style ? paint(style, name) : name)}${words.slice(name.length)} ${after}`;
 }
 
-function wholeMessage({ head, text, raw }: Entry): string[] {
+function wholeMessage({ head, raw }: Entry, text: string | undefined): string[] {
   const body = text && !raw ? indented(text) : text;
   return [head, body].flatMap((part) => (part ? part.split("\n") : []));
 }
 
-export function* terminalLines(story: Story, { columns, paint, verbose }: TerminalOptions): Generator<string> {
+export function* terminalLines(story: Story, { columns, paint, verbose, texts }: TerminalOptions): Generator<string> {
   const { title, note, facts, verdict, entries, clauses } = story;
   const total = Math.max(40, Math.min(columns, 110));
   const lineWidth = Math.max(4, String(entries.at(-1)?.line ?? 0).length);
@@ -92,7 +94,8 @@ export function* terminalLines(story: Story, { columns, paint, verbose }: Termin
     const { from, line, ms, gist, meanings, rules = [], faults, question } = entry;
     if (verbose) linked.clear();
     if (from) yield gutter(String(line), ms === undefined ? "" : duration(ms)) + arrow(entry, width, paint);
-    const content = verbose ? wholeMessage(entry) : gist ? [clip(gist, width - 3)] : [];
+    const brief = gist ? [clip(gist, width - 3)] : [];
+    const content = verbose ? wholeMessage(entry, texts?.next().value ?? entry.text) : brief;
     for (const text of content) yield `${margin}   ${text}`;
     if (question !== undefined) yield* say("↑", `Answers the question at line ${entries[question]?.line}.`, "dim");
     if (entry.note) yield* say("»", entry.note, "yellow");

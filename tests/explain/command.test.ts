@@ -42,6 +42,16 @@ test("lists the fixtures, and shows one by name, whole if asked", async () => {
   expect(status).toBe(0);
 });
 
+test("each whole message stays with its own line, however long the session", async () => {
+  const { stdout } = await barewire([
+    "explain",
+    transcriptFile([{ note: "No text." }, ...manyCalls(1000)]),
+    "--verbose",
+  ]);
+  const pairs = [...stdout.matchAll(/result \(id (\d+),.*?"Answer (\d+)\."/gs)];
+  expect(pairs.filter(([, id, answer]) => id === answer)).toHaveLength(1000);
+});
+
 test.each([[[]], [["--verbose"]]])("a peer's text cannot drive the terminal %j", async (flags) => {
   const { header, lines } = everywhere("\u001b]0;title\u0007\u009b2J\r\u202e");
   const { stdout } = await barewire(["explain", transcriptFile(lines, header), ...flags]);

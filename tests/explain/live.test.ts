@@ -1,9 +1,10 @@
-import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseJson } from "../../src/client/wire.ts";
 import { explain } from "../../src/explain/explain.ts";
+import { follow } from "../../src/explain/live/follow.ts";
 import { keptEntries, LiveStory } from "../../src/explain/live/live-story.ts";
 import { tap } from "../../src/explain/live/tap.ts";
 import { fromTheStart, noStory, updated } from "../../src/explain/page/growing.ts";
@@ -79,6 +80,19 @@ test("whatever either side sends can be recorded and told", () => {
     expect(reader(live)().entries).toHaveLength(sent.length);
   });
   fc.assert(property, { seed: 5, numRuns: 100 });
+});
+
+test("a followed file may lack its last line break, and one that is overwritten ends the view", async () => {
+  const [file, live] = [scratch(), new LiveStory("file", () => {})];
+  const look = reader(live);
+  const notes = () => look().entries.map(({ line, note }) => `${line} ${note}`);
+  writeFileSync(file, '{"transcript":1}\n{"note":"a"}');
+  const following = follow(file, live, new AbortController().signal);
+  await eventually(notes).toEqual(["2 a"]);
+  appendFileSync(file, '\r\n{"note":"b"}\n{"note":"}');
+  await eventually(notes).toEqual(["2 a", "3 b"]);
+  writeFileSync(file, '{"transcript":1}\n');
+  await expect(following).rejects.toThrow("has been overwritten");
 });
 
 test("a broken line is noted, and the story goes on", () => {

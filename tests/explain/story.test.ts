@@ -149,7 +149,9 @@ test("lays JSON out as JSON.stringify does", () => {
     expect(indented(JSON.stringify(value))).toBe(JSON.stringify(value, null, 2));
     expect(compacted(JSON.stringify(value, null, "\t"))).toBe(JSON.stringify(value));
   });
-  fc.assert(property, { seed: 5 });
+  fc.assert(property, { seed: 5, examples: [[{ "\\": '\\", [', "": "\\\\" }]] });
+  const escapes = JSON.stringify("\n".repeat(10_000_000));
+  expect(indented(compacted(escapes)).length).toBe(escapes.length);
 });
 
 test("overlapping requests get a lane each, and a free lane is used again", () => {
@@ -191,6 +193,12 @@ test.each([
   const story = storyOf([...lines, { client: retry(2, file, { requestState, inputResponses: {} }) }]);
   expect(meaningsAt(story, 2)[0].text).toMatch(meaning);
   expect(story.entries[2].question).toBe(1);
+});
+
+test("a retry is the same call with its arguments in another order", () => {
+  const [first, again] = [{ arguments: { a: 1, b: 2 } }, { arguments: { b: 2, a: 1 }, requestState: "s" }];
+  const story = storyOf([{ client: retry(1, "", first) }, { server: asks(1, "s") }, { client: retry(2, "", again) }]);
+  expect(meaningsAt(story, 2)[0].text).toContain("back unchanged");
 });
 
 test("answers that nobody asked for, and a task's answers, are not called retries", () => {

@@ -1,9 +1,10 @@
 // What the live page and the process behind it say to each other.
 // The page asks for an update, which is answered once there is news, and then asks again.
+import * as z from "zod/mini";
 import type { Progress } from "../../client/client.ts";
 import type { Transport } from "../../client/wire.ts";
 import type { JsonObject } from "../../protocol/types.ts";
-import type { Cursor, StoryUpdate } from "./live-story.ts";
+import type { StoryUpdate } from "./live-story.ts";
 
 export interface Connection {
   state: "connecting" | "ready" | "stopped";
@@ -23,8 +24,6 @@ export interface Connection {
 
 export type ItemKind = "tools" | "resources" | "resourceTemplates" | "prompts";
 export type Catalog = Partial<Record<ItemKind, { items: JsonObject[]; error?: string }>>;
-
-export type Method = "tools/call" | "resources/read" | "prompts/get";
 
 export interface Call {
   id: number;
@@ -56,19 +55,36 @@ export interface Panels {
   [call: `call ${number}`]: Call | undefined;
 }
 
-/** All that the page can ask for. None of these names a command, a URL or a path. */
-export type Action =
-  | { type: "call"; method: Method; item: string; name: string; arguments?: JsonObject }
-  | { type: "cancel"; call: number }
-  | { type: "answer"; question: number; result?: JsonObject }
-  | { type: "raw"; text: string; headers?: Record<string, string | null> }
-  | { type: "refresh" }
-  | { type: "restart"; revision?: string };
+const count = z.int();
+const object = z.record(z.string(), z.unknown());
 
-export interface UpdateRequest {
-  story: Cursor;
-  panels: number;
-}
+/** All that the page can ask for. None of these names a command, a URL or a path. */
+export const action = z.discriminatedUnion("type", [
+  z.strictObject({
+    type: z.literal("call"),
+    method: z.enum(["tools/call", "resources/read", "prompts/get"]),
+    item: z.string(),
+    name: z.string(),
+    arguments: z.optional(object),
+  }),
+  z.strictObject({ type: z.literal("cancel"), call: count }),
+  z.strictObject({ type: z.literal("answer"), question: count, result: z.optional(object) }),
+  z.strictObject({
+    type: z.literal("raw"),
+    text: z.string(),
+    headers: z.optional(z.record(z.string(), z.nullable(z.string()))),
+  }),
+  z.strictObject({ type: z.literal("refresh") }),
+  z.strictObject({ type: z.literal("restart"), revision: z.optional(z.string()) }),
+]);
+export type Action = z.infer<typeof action>;
+
+/** How much of the story, and which version of the panels, the page has. */
+export const updateRequest = z.object({
+  story: z.object({ version: count, entries: count, clauses: count }),
+  panels: count,
+});
+export type UpdateRequest = z.infer<typeof updateRequest>;
 
 export interface Update {
   /** For a page that was opened with a ticket, which works only once. */

@@ -9,7 +9,7 @@ import { parseJson } from "../../client/wire.ts";
 import { pause } from "../../support/wait.ts";
 import { listenLocally, readBody } from "../../transcript/local.ts";
 import { pageUrl } from "../pages.ts";
-import type { Action } from "./messages.ts";
+import { type Action, action, updateRequest } from "./messages.ts";
 import type { LiveView } from "./view.ts";
 
 export interface Controls {
@@ -26,28 +26,6 @@ export interface Site {
   /** Resolves once no page has been sent anything for this long. */
   idleFor(ms: number): Promise<void>;
 }
-
-const count = z.int();
-const object = z.record(z.string(), z.unknown());
-const updateRequest = z.object({ story: z.object({ version: count, entries: count, clauses: count }), panels: count });
-const action = z.discriminatedUnion("type", [
-  z.strictObject({
-    type: z.literal("call"),
-    method: z.enum(["tools/call", "resources/read", "prompts/get"]),
-    item: z.string(),
-    name: z.string(),
-    arguments: z.optional(object),
-  }),
-  z.strictObject({ type: z.literal("cancel"), call: count }),
-  z.strictObject({ type: z.literal("answer"), question: count, result: z.optional(object) }),
-  z.strictObject({
-    type: z.literal("raw"),
-    text: z.string(),
-    headers: z.optional(z.record(z.string(), z.nullable(z.string()))),
-  }),
-  z.strictObject({ type: z.literal("refresh") }),
-  z.strictObject({ type: z.literal("restart"), revision: z.optional(z.string()) }),
-]);
 
 /** The page's own policy is in a `meta` element, which cannot forbid framing. */
 const everyResponse = {

@@ -32,11 +32,11 @@ export function Editor({ label, value, onInput, placeholder, box }: EditorProps)
   );
 }
 
-export const forEditing = (text: string): string => (parseJson(text) === undefined ? text : indented(text));
+export const forEditing = (text: string): string => (parseJson(text) === undefined ? text : indented(compacted(text)));
 
 /** On stdio a line break ends a message, so what was laid out for editing is sent as one line. */
 export function oneLine(text: string): string {
-  return parseJson(text) === undefined ? text.replace(/\s*\n\s*/g, " ") : compacted(text);
+  return parseJson(text) === undefined ? text.replace(/(?<!\s)\s*\n\s*/g, " ") : compacted(text);
 }
 
 /** Reads `Name: value` lines. A name without a value is `null`. */

@@ -32,14 +32,3 @@ export function filtered(entries: Entry[], passes: (entry: Entry) => boolean, on
   }
   return entries.filter((_, position) => kept[position]);
 }
-
-/** Where the entry with this index is in a list, or else where the next one is. */
-export function positionOf(shown: Entry[], index: number): number {
-  let [low, high] = [0, shown.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((shown[middle] as Entry).index < index) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}

@@ -2,8 +2,7 @@
 // Before each change it notes where one row is, and afterwards it scrolls so that this row has not moved.
 // That one rule keeps the reader's place through filtering, opening, new messages and dropped ones.
 import { Component, type ComponentChildren, createRef, type JSX } from "preact";
-import type { Entry } from "../../story.ts";
-import { positionOf } from "./filter.ts";
+import { type Entry, positionOf } from "../../story.ts";
 
 interface ListProps {
   /** Is given the list, so that its owner can move it. */

@@ -1,8 +1,8 @@
 // The sequence diagram with its filter and its keys. Every page shows a session through this.
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { type Entry, entryAt, isProblem, type Story } from "../../story.ts";
-import { filtered, matcher, positionOf } from "./filter.ts";
+import { type Entry, entryAt, isProblem, positionOf, type Story } from "../../story.ts";
+import { filtered, matcher } from "./filter.ts";
 import { barsAlong } from "./lanes.ts";
 import { List } from "./list.tsx";
 import { Facts, Findings } from "./overview.tsx";
