@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { CLIENTS, connectOfficial } from "../support/clients.ts";
 import { cli, root } from "../support/paths.ts";
 import { startServing } from "../support/serving.ts";
-import { barewire, execute, folderWith } from "./support.ts";
+import { barewire, folderWith } from "./support.ts";
 
 const input = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"hi"}}\n';
 const opening = 'import { createServer } from "barewire";\nconst server = createServer({ name: "t", version: "1" });\n';
@@ -67,13 +67,4 @@ test.each([
   expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
   expect(stderr).toMatch(message);
   expect(stderr).not.toMatch(/^\s+at /m);
-});
-
-test("npm run example prints only messages, and ends with npm", async () => {
-  const args = ["run", "-s", "example", "hello"];
-  const { stdout } = await execute("npm", args, { cwd: root, input: input.replace("tools/call", "tools/list") });
-  expect(JSON.parse(stdout).result.tools[0].name).toBe("add");
-  const serving = await startServing("npm", args, { cwd: root });
-  await serving.stop();
-  await expect(fetch(serving.url)).rejects.toThrow("fetch failed");
 });

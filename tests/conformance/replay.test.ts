@@ -3,11 +3,11 @@ import { Judge } from "../../src/conformance/rules/judge.ts";
 import { REVISIONS } from "../../src/protocol/revisions.ts";
 import { transcriptEvents } from "../../src/transcript/events.ts";
 import { fixtures } from "./corpus.ts";
-import { isStdioSample, testFixtures } from "./suite.ts";
+import { isSample, testFixtures } from "./suite.ts";
 
-describe.concurrent.each(["memory", "http", "ws"])("over %s", (transport) => testFixtures(transport));
-// Each needs a process, so the rest are in stdio.full.test.ts.
-describe.concurrent("over stdio", () => testFixtures("stdio", isStdioSample));
+describe.concurrent.each(["memory", "http"])("over %s", (transport) => testFixtures(transport));
+// The rest are in replay.full.test.ts.
+describe.concurrent.each(["stdio", "ws"])("over %s", (transport) => testFixtures(transport, isSample));
 
 test.each(REVISIONS)("the fixtures of $version use each of its methods and error codes", ({ version, has, modern }) => {
   const bodies = fixtures

@@ -2,8 +2,8 @@ import { replay } from "barewire/testing";
 import { expect, test } from "vitest";
 import { appliesTo, fixtures, withServer } from "./corpus.ts";
 
-/** One session of each revision, and those that only a pipe can play. */
-export const isStdioSample = (fixture) => /[\\/]questions\./.test(fixture.name) || !appliesTo(fixture, "memory");
+/** One session of each era. */
+export const isSample = ({ name }) => /^(2025-11-25|2026-07-28)[\\/]questions\./.test(name);
 
 export function testFixtures(transport, isWanted = (_) => true) {
   const wanted = fixtures.filter((fixture) => appliesTo(fixture, transport) && isWanted(fixture));

@@ -82,3 +82,13 @@ export async function recordInMemory(server, talk, options = {}) {
   output.captureEchoes(recorder.ids);
   return output.path;
 }
+
+export const opening = [
+  request(0, "initialize", {
+    protocolVersion: "2025-06-18",
+    capabilities: {},
+    clientInfo: { name: "t", version: "1" },
+  }),
+  notification("initialized"),
+];
+export const opened = [{ client: opening[0] }, { server: result(0, "{{any}}") }, { client: opening[1] }];

@@ -1,3 +1,4 @@
+import { cli } from "../../support/paths.ts";
 import { barewire } from "../../transcript/support.ts";
 
 export const runCheck = (args, env = {}) => barewire(["check", ...args], { env });
@@ -11,3 +12,7 @@ export async function verdictOf(args, env?) {
   const ids = (isMust) => broken.filter(({ level }) => (level === "must") === isMust).map(({ id }) => id);
   return { status, failed: ids(true), advice: ids(false), notes };
 }
+
+export const patient = ["--timeout", "30"];
+export const sound = [...patient, "--", process.execPath, cli, "run", "tests/conformance/check/sound.js"];
+export const clean = { status: 0, failed: [], advice: [] };

@@ -1,0 +1,6 @@
+import { describe } from "vitest";
+import { isSample, testFixtures } from "./suite.ts";
+
+describe.concurrent.each(["stdio", "ws"])("over %s", (transport) =>
+  testFixtures(transport, (fixture) => !isSample(fixture)),
+);
