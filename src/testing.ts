@@ -53,7 +53,9 @@ function targetOf(server: TextServer | Target): Target {
  * const { content } = await client.callTool("add", { a: 1, b: 2 });
  * await client.close();
  */
-export function connect(server: TextServer | Target, options?: ClientOptions): Promise<Client> {
+export async function connect(server: TextServer | Target, options?: ClientOptions): Promise<Client> {
+  const known = "revision capabilities logLevel timeoutMs elicit sample roots onNotification onWarning onEvent";
+  checkOptions("connect", options, known);
   return Client.connect(targetOf(server), options);
 }
 
@@ -64,7 +66,7 @@ export function connect(server: TextServer | Target, options?: ClientOptions): P
  * test("still says what it said", () => replay("session.jsonl", server));
  */
 export async function replay(file: string | URL, server: TextServer | Target, options?: ReplayOptions): Promise<Suite> {
-  checkOptions("replay", options ?? {}, "update learn timeoutMs onEvent");
+  checkOptions("replay", options, "update learn timeoutMs onEvent");
   const transcript = readTranscript(typeof file === "string" ? file : fileURLToPath(file));
   const target = targetOf(server);
   if (!appliesTo(transcript, target))

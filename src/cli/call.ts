@@ -1,14 +1,16 @@
-import { Client, type ListKind, type RequestOptions } from "../client/client.ts";
-import { at, stringAt } from "../client/message.ts";
+import { Client, type RequestOptions } from "../client/client.ts";
+import { type ListKind, lists } from "../client/lists.ts";
+import { arrayAt, at, stringAt } from "../client/message.ts";
+import { textsSchema } from "../client/schemas.ts";
 import type { WireEvent, WireMessage } from "../client/wire.ts";
 import { describeEvent } from "../conformance/report/describe.ts";
-import { RpcError } from "../protocol/errors.ts";
+import { METHOD_NOT_FOUND, RpcError } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/types.ts";
 import { clip } from "../support/clip.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { safeLine, safeText } from "../support/terminal.ts";
 import { finishesWithin } from "../support/wait.ts";
-import { hasRoundedInteger, promptSchema, readArguments } from "./call/arguments.ts";
+import { hasRoundedInteger, readArguments } from "./call/arguments.ts";
 import { showLists } from "./call/lists.ts";
 import { Questions } from "./call/questions.ts";
 import { showPrompt, showResource, showToolResult } from "./call/results.ts";
@@ -25,10 +27,9 @@ const LISTS = new Map<string, ListKind[]>([
   ["resources", ["resources", "resourceTemplates"]],
   ["prompts", ["prompts"]],
 ]);
-const METHOD_NOT_FOUND = -32601;
 
 async function listOffered(client: Client, kind: ListKind): Promise<JsonObject[]> {
-  if (!at(client.greeting, "capabilities", kind === "resourceTemplates" ? "resources" : kind)) return [];
+  if (!at(client.greeting, "capabilities", lists[kind].capability)) return [];
   return client.list(kind).catch((error) => {
     // Many servers with resources have no method for templates.
     if (kind === "resourceTemplates" && error instanceof RpcError && error.code === METHOD_NOT_FOUND) return [];
@@ -37,9 +38,9 @@ async function listOffered(client: Client, kind: ListKind): Promise<JsonObject[]
 }
 
 async function listAll(client: Client, kinds: ListKind[] = []): Promise<Outcome> {
-  const lists: JsonObject = {};
-  for (const kind of kinds) lists[kind] = await listOffered(client, kind);
-  return [lists, showLists];
+  const offered: JsonObject = {};
+  for (const kind of kinds) offered[kind] = await listOffered(client, kind);
+  return [offered, showLists];
 }
 
 async function perform(client: Client, words: string[], isPrompt: boolean, options: RequestOptions): Promise<Outcome> {
@@ -52,7 +53,7 @@ async function perform(client: Client, words: string[], isPrompt: boolean, optio
   const prompts = await listOffered(client, "prompts");
   const prompt = prompts.find(named);
   if (prompt) {
-    const args = readArguments(pairs, promptSchema(prompt)) as Record<string, string>;
+    const args = readArguments(pairs, textsSchema(arrayAt(prompt, "arguments"))) as Record<string, string>;
     return [await client.getPrompt(name, args, options), showPrompt];
   }
   if (/^[a-z][a-z\d+.-]*:/i.test(name)) {
@@ -72,7 +73,7 @@ function logLine({ method, params }: JsonObject): string | undefined {
   return `[${stringAt(params, "level")}] ${stringAt(params, "data") ?? JSON.stringify(at(params, "data"))}\n`;
 }
 
-/** A reply may be lost in it, and the call would then time out with no cause shown. */
+/** Text from the server that is no message. A reply may be lost in it, and the call would then time out unexplained. */
 function isJunk(event: WireEvent): event is WireMessage {
   return event.kind === "message" && event.from === "server" && event.message === undefined && event.text.trim() !== "";
 }
@@ -137,10 +138,8 @@ export default defineCommand({
       });
       process.once("SIGINT", async () => {
         interrupt.abort();
-        await finishesWithin(
-          outcome.catch(() => {}),
-          1000,
-        );
+        // The server gets a moment to hear of the cancellation.
+        await finishesWithin(Promise.allSettled([outcome]), 1000);
         await client?.close();
         process.exit(130);
       });

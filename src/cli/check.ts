@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { isObject } from "../client/message.ts";
 import { parseJson } from "../client/wire.ts";
 import { check } from "../conformance/check/check.ts";
@@ -6,8 +5,10 @@ import type { CheckOptions } from "../conformance/check/visit.ts";
 import { type Baseline, parseBaseline } from "../conformance/report/baseline.ts";
 import { rules } from "../conformance/rules/catalogue.ts";
 import { modern, revisions } from "../conformance/shapes/revisions.ts";
+import { parseKeepingDigits } from "../protocol/large-numbers.ts";
 import type { JsonObject } from "../protocol/types.ts";
 import { didYouMean } from "../support/nearest.ts";
+import { readText } from "../support/read-text.ts";
 import { fileCause } from "../transcript/file.ts";
 import { defineCommand } from "./command.ts";
 import { reportFlags, writeReport } from "./report.ts";
@@ -18,6 +19,7 @@ function readCall(flag: string): { name: string; arguments: JsonObject } {
   const given = parseJson(json);
   if (!isObject(given))
     throw new Error(`The arguments in --call ${name} must be a JSON object, as in --call 'add={"a":1,"b":2}'.`);
+  if (parseKeepingDigits(json)) throw new Error(`--call ${name} has a number too large to send exactly.`);
   return { name, arguments: given };
 }
 
@@ -44,11 +46,12 @@ function readSkip(word: string): string[] {
   return found;
 }
 
-function readBaseline(path: string): Baseline {
+async function readBaseline(path: string): Promise<Baseline> {
   try {
-    return parseBaseline(new TextDecoder().decode(readFileSync(path)));
+    return parseBaseline(await readText(path));
   } catch (error) {
-    throw new Error(`Cannot use ${path} as a baseline: ${fileCause(error)}. barewire check --json writes one.`);
+    const cause = fileCause((error as Error).cause ?? error);
+    throw new Error(`Cannot use ${path} as a baseline: ${cause}. barewire check --json writes one.`);
   }
 }
 
@@ -78,7 +81,7 @@ export default defineCommand({
       revisions: wordsOf(flags.revision)?.map(readRevision),
       skip: [...new Set(wordsOf(flags.skip)?.flatMap(readSkip))],
     };
-    const baseline = flags.baseline === undefined ? undefined : readBaseline(flags.baseline);
+    const baseline = flags.baseline === undefined ? undefined : await readBaseline(flags.baseline);
     const { target, timeoutMs, secrets, hasToken } = await readTarget(invocation);
     const suite = await check(target, { ...options, timeoutMs, hasToken }).catch(({ message }: Error) => {
       // It may quote the command, and what the server wrote on stderr.

@@ -1,7 +1,7 @@
 // How `record` and `mock` tell whoever writes a client which rules it broke.
 import type { Listener, Transport } from "../client/wire.ts";
-import { type Outcome, type Report, withoutSecrets } from "../conformance/report/report.ts";
-import { clientFaultLines } from "../conformance/report/terminal.ts";
+import { type Outcome, withoutSecrets } from "../conformance/report/report.ts";
+import { brokenLines } from "../conformance/report/terminal.ts";
 import { Judge } from "../conformance/rules/judge.ts";
 import type { Found } from "../conformance/rules/tally.ts";
 import type { Secrets } from "../support/secrets.ts";
@@ -27,7 +27,7 @@ export class ClientFaults {
 
   /** What hears the events of one connection, or of all that comes over HTTP. */
   watch(transport: Transport): Listener {
-    const judge = new Judge(transport, { onFinding: (found) => found.side === "client" && this.#show(found) });
+    const judge = new Judge(transport, { only: "client", onFinding: (found) => this.#show(found) });
     return (event) => judge.see(event);
   }
 
@@ -37,13 +37,15 @@ export class ClientFaults {
     if (shown.size === mostShownOfRule || shown.has(finding.message)) return;
     this.#shown.set(rule.id, shown.add(finding.message));
     const outcome: Outcome = { ...rule, side: "client", status: "failed", findings: [finding] };
-    const report: Report = { command: "replay", target: "", suites: [{ name: "", ms: 0, outcomes: [outcome] }] };
-    const [_heading, ...lines] = clientFaultLines("", withoutSecrets(report, this.#secrets).suites[0]?.outcomes ?? []);
-    console.error(`barewire: ${lines.join("\n").trim()}`);
+    console.error(
+      `barewire: ${brokenLines("", [withoutSecrets(outcome, this.#secrets)])
+        .join("\n")
+        .trim()}`,
+    );
   }
 }
 
-/** A listener has no end of its own. To be stopped is how it finishes, so its status can be the client's verdict. */
+/** A command that listens on a port runs until it is stopped. That is no failure, so the client's verdict decides. */
 export function exitCleanlyOnSignals(): void {
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(0));
 }

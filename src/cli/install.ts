@@ -1,4 +1,6 @@
-import { resolve } from "node:path";
+import { mkdirSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { whileLocked } from "../support/file-lock.ts";
 import { defineCommand, suggestion } from "./command.ts";
 import { type ClientSettings, clients } from "./install/clients.ts";
 import { extrasIn, json } from "./install/json.ts";
@@ -82,10 +84,16 @@ export default defineCommand({
       console.log(format.stringify({ [section]: { [name]: entry } }));
       return 0;
     }
-    const { changed, backup, text } = addEntry(file, { format, path: [section, name], entry, replace: flags.force });
+    const isPrivate = (header ?? env) !== undefined || /\?./.test(url ?? "");
+    mkdirSync(dirname(file), { recursive: true });
+    // Of two commands at once, the later would otherwise write the file without the other's entry.
+    const { changed, backup, wasMadePrivate, text } = await whileLocked(`${file}.install`, async () =>
+      addEntry(file, { format, path: [section, name], entry, replace: flags.force, isPrivate }),
+    );
     console.log(changed ? `Added ${name} to ${file}:` : `${name} is already in ${file}:`);
     console.log(`  ${server.summary}`);
     if (backup) console.log(`The old file is ${backup}.`);
+    if (wasMadePrivate) console.log("Only you can read the file now, as the entry may hold a credential.");
     if (changed) console.log(client.next);
     const unreadable = format === json ? extrasIn(text).filter((extra) => !tolerates.includes(extra)) : [];
     if (unreadable.length > 0)

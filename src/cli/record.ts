@@ -1,7 +1,7 @@
 import { publicName, requireReachable } from "../client/targets/http.ts";
 import { startProcess } from "../client/targets/process.ts";
 import type { Transport } from "../client/wire.ts";
-import { listenLocally } from "../transcript/local.ts";
+import { type LocalHandlers, listenLocally } from "../transcript/local.ts";
 import { httpProxy, socketProxy } from "../transcript/record/network.ts";
 import { createOutput, requireFree } from "../transcript/record/output.ts";
 import { Recorder } from "../transcript/record/recorder.ts";
@@ -22,28 +22,21 @@ async function recordProcess({ command }: Destination, start: Start): Promise<vo
 
 async function recordNetwork(destination: Destination, url: URL, port: number, start: Start): Promise<void> {
   await requireReachable(url, destination.timeoutMs);
-  const upstream = { ...destination, url };
-  const isSocket = url.protocol.startsWith("ws");
-  let recorder: Recorder;
-  let finish: (error?: Error) => void;
-  const finished = new Promise<Error | undefined>((resolve) => {
-    finish = resolve;
+  // Every user of this machine can reach the port, so a stored sign-in is lent only under an address that is secret.
+  const authorizer = (await destination.authorizer?.read()) && destination.authorizer;
+  const prefix = authorizer ? `/${crypto.randomUUID()}` : "";
+  const upstream = { ...destination, url, authorizer };
+  const transport = url.protocol.startsWith("ws") ? "ws" : "http";
+  const see: Recorder["see"] = (event, hasBody) => recorder.see(event, hasBody);
+  let handlers: LocalHandlers = {};
+  const finished = new Promise<Error | undefined>((finish) => {
+    handlers =
+      transport === "ws" ? { socket: socketProxy(upstream, see, finish) } : { request: httpProxy(upstream, see) };
   });
-  const { server, host } = await listenLocally(
-    port,
-    isSocket
-      ? {
-          socket: socketProxy(
-            upstream,
-            () => recorder,
-            (error) => finish(error),
-          ),
-        }
-      : { request: httpProxy(upstream, () => recorder) },
-  );
-  recorder = start(isSocket ? "ws" : "http");
+  const { server, host } = await listenLocally(port, handlers, prefix);
+  const recorder = start(transport);
   console.error(
-    `Point the client at ${isSocket ? "ws" : "http"}://${host}${url.pathname}, which stands for ${publicName(url)}.`,
+    `Point the client at ${transport}://${host}${prefix}${url.pathname}, which stands for ${publicName(url)}.`,
   );
   const error = await finished;
   server.close();

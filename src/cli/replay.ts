@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import type { Suite } from "../conformance/report/report.ts";
-import { locateTranscripts } from "../transcript/corpus.ts";
+import { locateTranscript, locateTranscripts } from "../transcript/corpus.ts";
 import { readTranscript } from "../transcript/file.ts";
 import { replayFile } from "../transcript/replay/file.ts";
 import { appliesTo } from "../transcript/replay/replay.ts";
@@ -24,15 +25,17 @@ export default defineCommand({
     const { flags, positionals } = invocation;
     if (positionals.length === 0) throw new Error("Name a transcript to replay. See --help.");
     if (flags.update && flags.learn) throw new Error("Choose one of --update and --learn.");
+    const paths = positionals.flatMap(locateTranscripts);
+    const fixture = (flags.update || flags.learn) && positionals.find((name) => !existsSync(name));
+    if (fixture)
+      throw new Error(`${fixture} belongs to the package. To rewrite it, copy ${locateTranscript(fixture)}.`);
     const { target, timeoutMs, secrets } = await readTarget(invocation);
-    const transcripts = positionals.flatMap(locateTranscripts).map(readTranscript);
+    const transcripts = paths.map(readTranscript);
     if (!transcripts.some((transcript) => appliesTo(transcript, target)))
       throw new Error(`Nothing was played: "only" in the first line leaves out ${target.transport}.`);
     const suites: Suite[] = [];
-    for (const transcript of transcripts)
-      suites.push(
-        await replayFile(transcript, target, { timeoutMs, secrets, update: flags.update, learn: flags.learn }),
-      );
+    const options = { timeoutMs, secrets, update: flags.update, learn: flags.learn };
+    for (const transcript of transcripts) suites.push(await replayFile(transcript, target, options));
     return writeReport({ command: "replay", target: target.name, suites }, flags, secrets);
   },
 });

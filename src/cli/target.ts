@@ -36,7 +36,7 @@ export interface Destination {
   authorizer: StoredAuthorizer | undefined;
 }
 
-export interface TargetOptions extends StdioTargetOptions {
+export interface TargetOptions extends Pick<StdioTargetOptions, "onStderr"> {
   /** A person is there, so a sign-in that has lapsed, or lacks a scope, may be made again in the browser. */
   interactive?: boolean;
 }
@@ -84,7 +84,7 @@ export function openSignInPage(url: string): void {
   openBrowser(url);
 }
 
-function authorizerFor(url: URL, secrets: Secrets, interactive: boolean | undefined): StoredAuthorizer {
+function authorizerFor(url: URL, secrets: Secrets, interactive: boolean): StoredAuthorizer {
   return new StoredAuthorizer(serverName(url), {
     onSecret: (secret) => secrets.add("token", secret),
     onAdvice: (text) => console.error(safeLine(secrets.hide(text))),
@@ -106,7 +106,7 @@ function readCommand(command: string[]): string[] {
   return command;
 }
 
-export function readDestination({ flags, command }: TargetInvocation, options: TargetOptions = {}): Destination {
+export function readDestination({ flags, command }: TargetInvocation, interactive = false): Destination {
   if ((flags.url === undefined) === (command.length === 0))
     throw new Error("Name one server: either -- COMMAND… at the end, or --url URL.");
   if (flags.header && flags.url === undefined) throw new Error("--header needs --url: stdio has no headers.");
@@ -118,7 +118,8 @@ export function readDestination({ flags, command }: TargetInvocation, options: T
       secrets.notice(value ?? command[index + 1] ?? "", name);
     else secrets.notice(argument);
   }
-  // A server has a process group of its own, which the terminal does not signal. Exiting ends it.
+  // The server is in a process group of its own, so Ctrl-C does not reach it. A handler of our exit event kills it,
+  // and that event comes only if we exit rather than die of the signal.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
     process.on(signal, () => process.listenerCount(signal) > 1 || process.exit(128 + constants.signals[signal]));
   const url = flags.url === undefined ? undefined : readUrl(flags.url, secrets);
@@ -129,21 +130,22 @@ export function readDestination({ flags, command }: TargetInvocation, options: T
     headers,
     timeoutMs: milliseconds("timeout", flags.timeout ?? "10"),
     secrets,
-    authorizer: url && !("authorization" in headers) ? authorizerFor(url, secrets, options.interactive) : undefined,
+    authorizer: url && !("authorization" in headers) ? authorizerFor(url, secrets, interactive) : undefined,
   };
 }
 
 export async function readTarget(
   invocation: TargetInvocation,
-  options?: TargetOptions,
+  { onStderr, interactive }: TargetOptions = {},
 ): Promise<Destination & { target: Target; hasToken: boolean }> {
-  const destination = readDestination(invocation, options);
-  const { url, command, headers, authorizer } = destination;
+  const destination = readDestination(invocation, interactive);
+  const { url, command, headers, timeoutMs, authorizer } = destination;
+  const overNetwork = { headers, timeoutMs, authorizer };
   const hasToken = "authorization" in headers || (await authorizer?.read()) !== undefined;
   let target: Target;
-  if (!url) target = (await import("../client/targets/stdio.ts")).stdioTarget(command, options);
+  if (!url) target = (await import("../client/targets/stdio.ts")).stdioTarget(command, { onStderr });
   else if (url.protocol.startsWith("ws"))
-    target = (await import("../client/targets/ws.ts")).webSocketTarget(url, destination);
-  else target = (await import("../client/targets/http.ts")).httpTarget(url, destination);
+    target = (await import("../client/targets/ws.ts")).webSocketTarget(url, overNetwork);
+  else target = (await import("../client/targets/http.ts")).httpTarget(url, overNetwork);
   return { ...destination, target, hasToken };
 }

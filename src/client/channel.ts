@@ -54,6 +54,7 @@ export interface Pending {
 
 interface Waiter {
   readonly reply: Reply;
+  /** A GET that opens a stream is answered by its status alone. */
   readonly headOnly: boolean;
   settle(): void;
   extend(): void;
@@ -185,10 +186,7 @@ export class Channel {
   }
 
   #deliver(message: JsonObject, exchange: number | undefined): void {
-    if (message.method !== undefined) {
-      this.#options.onMessage?.(message);
-      return;
-    }
+    if (message.method !== undefined) return this.#options.onMessage?.(message);
     // An HTTP error's body may be JSON of any kind.
     if (!isReply(message) && message.id === undefined) return;
     const waiter = this.#waiters.get(exchange ?? idKey(message.id))?.[0];

@@ -1,4 +1,5 @@
 // The one MCP client, for both eras: `check`, `call` and `barewire/testing` share it.
+import { INTERNAL_ERROR, METHOD_NOT_FOUND } from "../protocol/errors.ts";
 import { findHeaderParams } from "../protocol/header-params.ts";
 import type {
   ClientCapabilities,
@@ -11,22 +12,15 @@ import type {
 import { version } from "../support/version.ts";
 import { pause } from "../support/wait.ts";
 import { Channel, type Pending, type Reply, silenceOf } from "./channel.ts";
-import { rpcErrorOf } from "./errors.ts";
+import { errorOf } from "./errors.ts";
+import { type ListKind, lists } from "./lists.ts";
 import { arrayAt, at, idKey, isObject, isRequest, metaKeys, stringAt } from "./message.ts";
 import { modernRevision, openConversation } from "./opening.ts";
 import type { Answers, ClientOptions, Progress, RequestOptions } from "./options.ts";
 import { followResult } from "./rounds.ts";
 import type { Target } from "./wire.ts";
 
-export type { Answers, ClientOptions, Progress, RequestOptions };
-
-const listMethods = {
-  tools: "tools/list",
-  resources: "resources/list",
-  resourceTemplates: "resources/templates/list",
-  prompts: "prompts/list",
-};
-export type ListKind = keyof typeof listMethods;
+export type { ClientOptions, Progress, RequestOptions };
 
 const answerers = new Map<unknown, keyof Answers>([
   ["elicitation/create", "elicit"],
@@ -151,7 +145,7 @@ export class Client {
       throw new Error(`${method} failed: the server ${silenceOf(reply, timeoutMs)}`.replace(/\.?$/, "."));
     }
     const { result, error } = reply.message;
-    if (error !== undefined) throw rpcErrorOf(error, reply.status);
+    if (error !== undefined) throw errorOf(error, reply.status);
     if (!isObject(result)) throw new Error(`${method} failed: the server's result is not an object.`);
     return result;
   }
@@ -170,7 +164,7 @@ export class Client {
 
   /** Every page of a list. */
   async list(kind: ListKind): Promise<JsonObject[]> {
-    const method = listMethods[kind];
+    const { method } = lists[kind];
     const pages: unknown[][] = [];
     const cursors = new Set<string | undefined>();
     let cursor: string | undefined;
@@ -240,10 +234,7 @@ export class Client {
   }
 
   #receive(message: JsonObject): void {
-    if (isRequest(message)) {
-      this.#respond(message);
-      return;
-    }
+    if (isRequest(message)) return void this.#respond(message);
     if (message.method === "notifications/progress")
       this.#progress.get(idKey(at(message, "params", "progressToken")))?.(message.params as Progress);
     this.#options.onNotification?.(message);
@@ -252,13 +243,15 @@ export class Client {
   async #respond(request: JsonObject): Promise<void> {
     const { channel } = this;
     const kind = answerers.get(request.method);
-    let outcome: JsonObject = { error: { code: -32601, message: "Method not found" } };
+    let outcome: JsonObject = { error: { code: METHOD_NOT_FOUND, message: "Method not found" } };
     if (request.method === "ping") outcome = { result: {} };
     else if (kind && this.#options[kind]) {
       const release = channel.hold();
       outcome = await this.answer(request).then(
         (result) => ({ result }),
-        (error) => ({ error: { code: -32603, message: error instanceof Error ? error.message : String(error) } }),
+        (error) => ({
+          error: { code: INTERNAL_ERROR, message: error instanceof Error ? error.message : String(error) },
+        }),
       );
       release();
     }

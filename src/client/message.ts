@@ -30,6 +30,11 @@ export function arrayAt(value: unknown, ...path: string[]): unknown[] {
   return Array.isArray(found) ? found : [];
 }
 
+/** A value's type, by the names of JSON Schema. */
+export function typeOf(value: unknown): string {
+  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+}
+
 /** The members of a batch, or the one message. */
 export function messagesIn(value: unknown): JsonObject[] {
   return (Array.isArray(value) ? value : [value]).filter(isObject);

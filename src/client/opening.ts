@@ -1,4 +1,5 @@
 // Finding a server's era. 2026-07-28 basic/versioning, Backward Compatibility.
+import { UNSUPPORTED_VERSION } from "../protocol/errors.ts";
 import { findRevision, NEWEST, VERSIONS } from "../protocol/revisions.ts";
 import type { ClientCapabilities, Implementation, JsonObject } from "../protocol/types.ts";
 import { finishesWithin } from "../support/wait.ts";
@@ -23,7 +24,6 @@ export const modernRevision: string = NEWEST.version;
 const legacyRevisions: readonly string[] = VERSIONS.filter((version) => !findRevision(version)?.modern);
 /** Some legacy servers never answer a method that they do not know. */
 const probeMs = 2000;
-const UNSUPPORTED_PROTOCOL_VERSION = -32022;
 
 export async function openConversation(client: Client, wanted: string | undefined): Promise<void> {
   if (wanted === undefined) return detect(client);
@@ -39,7 +39,7 @@ export async function openConversation(client: Client, wanted: string | undefine
 
 async function detect(client: Client): Promise<void> {
   const probe = discover(client);
-  // A pipe cannot tell a silent server from one that is still starting, so both openings are left in it.
+  // On stdio a silent server may only be slow to start, so the probe is left open while `initialize` is tried.
   if (client.channel.overHttp || (await finishesWithin(probe, probeMs))) {
     const reply = await probe;
     if (isModern(reply)) return acceptDiscovery(client, reply);
@@ -54,7 +54,7 @@ async function detect(client: Client): Promise<void> {
     if ((await finishesWithin(probe, 0)) && isModern(await probe)) return acceptDiscovery(client, await probe);
     if (!client.channel.ended) throw error;
   }
-  // Others exit when their first message is not `initialize`.
+  // Some legacy servers exit when their first message is not `initialize`.
   await client.reopen();
   await initialize(client);
 }
@@ -74,7 +74,7 @@ async function discover(client: Client, timeoutMs?: number): Promise<Reply> {
   // A server that refuses a revision lists those that it has. Ours may be among them while its replicas are upgraded.
   const error = at(reply.message, "error");
   const isOffered =
-    at(error, "code") === UNSUPPORTED_PROTOCOL_VERSION && arrayAt(error, "data", "supported").includes(modernRevision);
+    at(error, "code") === UNSUPPORTED_VERSION && arrayAt(error, "data", "supported").includes(modernRevision);
   return isOffered && client.revision === modernRevision
     ? client.send("server/discover", undefined, { timeoutMs })
     : reply;
@@ -90,10 +90,7 @@ function acceptDiscovery(client: Client, reply: Reply): void {
 }
 
 /** The legacy handshake. The client is left speaking whichever revision the server chose. */
-export async function initialize(
-  client: Client,
-  protocolVersion: string | undefined = legacyRevisions[0],
-): Promise<void> {
+async function initialize(client: Client, protocolVersion: string | undefined = legacyRevisions[0]): Promise<void> {
   client.revision = undefined;
   const { capabilities, info: clientInfo } = client;
   client.greeting = await client.request("initialize", { protocolVersion, capabilities, clientInfo });

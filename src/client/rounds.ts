@@ -2,7 +2,7 @@
 import type { JsonObject } from "../protocol/types.ts";
 import { pause } from "../support/wait.ts";
 import type { Reply } from "./channel.ts";
-import { rpcErrorOf } from "./errors.ts";
+import { errorOf } from "./errors.ts";
 import { at, isObject, stringAt } from "./message.ts";
 import type { RequestOptions } from "./options.ts";
 
@@ -65,7 +65,7 @@ async function followTask(client: Requester, seed: JsonObject, options: RequestO
       const task = await once(client, "tasks/get", { taskId }, { signal, timeoutMs });
       onTask?.(task);
       if (task.status === "completed" && isObject(task.result)) return task.result;
-      if (task.status === "failed") throw rpcErrorOf(task.error);
+      if (task.status === "failed") throw errorOf(task.error);
       if (task.status !== "working" && task.status !== "input_required")
         throw new Error(`The task ended without a result: it is ${stringAt(task, "status") ?? "malformed"}.`);
       const questions = questionsIn(task).filter(([key]) => !answered.has(key));

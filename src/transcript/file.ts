@@ -71,30 +71,28 @@ function requireUtf8(blocks: Buffer[], path: string): void {
 
 /** The file in blocks that each end with a line feed, and what follows the last of those. */
 function readBlocks(path: string): { blocks: Buffer[]; rest: Buffer } {
-  const [file, piece] = [openSync(path, "r"), Buffer.allocUnsafe(blockBytes)];
+  const piece = Buffer.allocUnsafe(blockBytes);
   const blocks: Buffer[] = [];
-  let rest: Buffer[] = [];
+  const rest: Buffer[] = [];
+  let file: number | undefined;
   try {
+    file = openSync(path, "r");
     for (let length = readSync(file, piece); length > 0; length = readSync(file, piece)) {
       const end = piece.lastIndexOf(10, length - 1) + 1;
-      if (end > 0) blocks.push(Buffer.concat([...rest, piece.subarray(0, end)]));
-      if (end > 0) rest = [];
+      if (end > 0) blocks.push(Buffer.concat([...rest.splice(0), piece.subarray(0, end)]));
       rest.push(Buffer.from(piece.subarray(end, length)));
     }
     return { blocks, rest: Buffer.concat(rest) };
+  } catch (error) {
+    throw new Error(`Cannot read ${path}: ${fileCause(error)}.`);
   } finally {
-    closeSync(file);
+    if (file !== undefined) closeSync(file);
   }
 }
 
 /** The file's whole lines, and apart from them any half line that a full disk or a crash left at its end. */
 function readLines(path: string): { blocks: Buffer[]; torn?: string } {
-  let [blocks, rest]: [Buffer[], Buffer] = [[], Buffer.alloc(0)];
-  try {
-    ({ blocks, rest } = readBlocks(path));
-  } catch (error) {
-    throw new Error(`Cannot read ${path}: ${fileCause(error)}.`);
-  }
+  const { blocks, rest } = readBlocks(path);
   const torn = blocks.length > 0 && isCutOff(rest.toString()) ? rest.toString() : undefined;
   if (torn === undefined) blocks.push(rest);
   requireUtf8(blocks, path);

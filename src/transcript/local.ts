@@ -21,9 +21,19 @@ export interface LocalHandlers {
   socket?: (socket: WebSocket, request: IncomingMessage) => void;
 }
 
-export async function listenLocally(port: number, handlers: LocalHandlers): Promise<{ server: Server; host: string }> {
+/** With a `prefix`, only a request whose path starts with it is served, and the handlers see the rest of the path. */
+export async function listenLocally(
+  port: number,
+  handlers: LocalHandlers,
+  prefix = "",
+): Promise<{ server: Server; host: string }> {
+  function admit(request: IncomingMessage): boolean {
+    if (!isLocal(request) || !request.url?.startsWith(`${prefix}/`)) return false;
+    request.url = request.url.slice(prefix.length);
+    return true;
+  }
   const server = createServer((request, response) => {
-    if (!isLocal(request)) response.writeHead(403).end("Only programs and pages on this machine may connect.\n");
+    if (!admit(request)) response.writeHead(403).end("Connect from this machine, to the address that was printed.\n");
     else if (handlers.request) handlers.request(request, response);
     else response.writeHead(426).end("This is a WebSocket endpoint.\n");
   });
@@ -32,7 +42,7 @@ export async function listenLocally(port: number, handlers: LocalHandlers): Prom
     const { WebSocketServer } = await import("ws");
     const sockets = new WebSocketServer({ noServer: true, maxPayload: maxMessageBytes });
     server.on("upgrade", (request, stream, head) => {
-      if (isLocal(request)) sockets.handleUpgrade(request, stream, head, (socket) => accept(socket, request));
+      if (admit(request)) sockets.handleUpgrade(request, stream, head, (socket) => accept(socket, request));
       else stream.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\nconnection: close\r\n\r\n");
     });
   }

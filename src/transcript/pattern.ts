@@ -1,6 +1,6 @@
 // Placeholders: what a transcript writes where a value is not the same each time.
 
-import { isObject } from "../client/message.ts";
+import { isObject, mapValues } from "../protocol/json.ts";
 import type { JsonObject } from "../protocol/types.ts";
 
 /** `!` escapes, so `{{!any}}` is the text `{{any}}`. Any other text in braces is just text. */
@@ -70,7 +70,7 @@ export function escapeText(text: string): string {
 export function mapLeaves(value: unknown, change: (leaf: unknown, key?: string) => unknown, key?: string): unknown {
   if (Array.isArray(value)) return value.map((element) => mapLeaves(element, change, key));
   if (!isObject(value)) return change(value, key);
-  return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, mapLeaves(member, change, name)]));
+  return mapValues(value, (member, name) => mapLeaves(member, change, name));
 }
 
 /** The same for strings alone. */

@@ -90,20 +90,47 @@ function readHeader(value: JsonObject): Header {
   return value as unknown as Header;
 }
 
-/** Checks what one line cannot show alone: that its exchange and its captures exist. */
-class StepReader {
-  readonly #overHttp: boolean;
+/**
+ * Takes a transcript one line at a time, from a file or as it is being recorded. It also checks what one line cannot
+ * show alone: that its exchange and its captures exist.
+ */
+export class TranscriptReader {
+  header: Header | undefined;
+  readonly #name: string;
+  #number = 0;
   /** Every exchange from 1 to this has been started, so only those beyond it need listing. */
   #startedUpTo = 0;
   readonly #startedBeyond = new Set<number>();
   readonly #captures = new Set<string>();
   #latest: number | undefined;
 
-  constructor(header: Header) {
-    this.#overHttp = header.transport === "http";
+  constructor(name: string) {
+    this.#name = name;
   }
 
-  read(value: JsonObject, source: string, number: number): Step {
+  /** Gives nothing for the first line and for a blank one. Throws `name:line: cause` for a broken one. */
+  read(text: string): Step | undefined {
+    this.#number++;
+    // This also drops a byte order mark.
+    const source = text.trim();
+    if (source === "") return undefined;
+    try {
+      const value = parseObject(source);
+      if (this.header) return this.#readStep(value, source, this.#number);
+      this.header = readHeader(value);
+      return undefined;
+    } catch (error) {
+      throw new Error(`${this.#name}:${this.#number}: ${safeLine((error as Error).message)}`);
+    }
+  }
+
+  /** For when there are no more lines. */
+  requireHeader(): Header {
+    if (!this.header) throw new Error(`${this.#name}:1: The file is empty.`);
+    return this.header;
+  }
+
+  #readStep(value: JsonObject, source: string, number: number): Step {
     if (value.jsonrpc !== undefined) throw new Error('Say who sent this message: {"client":{…}} or {"server":{…}}.');
     const [kind, second] = kinds.filter((name) => Object.hasOwn(value, name));
     if (second) throw new Error(`A line has "${kind}" or "${second}", not both.`);
@@ -123,7 +150,7 @@ class StepReader {
   }
 
   #exchangeOf(line: Line): number | undefined {
-    if (!this.#overHttp) {
+    if (this.header?.transport !== "http") {
       if (line.http || line.sse || line.exchange !== undefined || line.client === null || line.server === null)
         throw new Error('This line describes HTTP, so the first line needs "transport":"http".');
       return undefined;
@@ -156,41 +183,6 @@ class StepReader {
           throw new Error(`No earlier server line captures {{${name}}}.${didYouMean(name, this.#captures)}`);
       }
     });
-  }
-}
-
-/** Takes a transcript one line at a time, from a file or as it is being recorded. */
-export class TranscriptReader {
-  header: Header | undefined;
-  readonly #name: string;
-  #steps: StepReader | undefined;
-  #number = 0;
-
-  constructor(name: string) {
-    this.#name = name;
-  }
-
-  /** Gives nothing for the first line and for a blank one. Throws `name:line: cause` for a broken one. */
-  read(text: string): Step | undefined {
-    this.#number++;
-    // This also drops a byte order mark.
-    const source = text.trim();
-    if (source === "") return undefined;
-    try {
-      const value = parseObject(source);
-      if (this.#steps) return this.#steps.read(value, source, this.#number);
-      this.header = readHeader(value);
-      this.#steps = new StepReader(this.header);
-      return undefined;
-    } catch (error) {
-      throw new Error(`${this.#name}:${this.#number}: ${safeLine((error as Error).message)}`);
-    }
-  }
-
-  /** For when there are no more lines. */
-  requireHeader(): Header {
-    if (!this.header) throw new Error(`${this.#name}:1: The file is empty.`);
-    return this.header;
   }
 }
 

@@ -1,4 +1,5 @@
 // Puts captures in place of recorded values, in lines that have been written already.
+import { isObject, mapValues } from "../protocol/json.ts";
 import { mapLeaves } from "./pattern.ts";
 import type { Line } from "./transcript.ts";
 import { timeOrUuid, word } from "./varying.ts";
@@ -28,12 +29,8 @@ export function substitute(line: Line, lookup: Lookup): Line {
   const copy = { ...line };
   const inMessage = (message: unknown): unknown => {
     if (Array.isArray(message)) return message.map(inMessage);
-    if (typeof message !== "object" || message === null) return message;
-    const entries = Object.entries(message).map(([name, member]) => [
-      name,
-      typeof member === "object" ? substituteIn(member, lookup) : member,
-    ]);
-    return Object.fromEntries(entries);
+    if (!isObject(message)) return message;
+    return mapValues(message, (member) => (typeof member === "object" ? substituteIn(member, lookup) : member));
   };
   for (const side of ["client", "server"] as const)
     if (line[side]) copy[side] = inMessage(line[side]) as Line["client"];

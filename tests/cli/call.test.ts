@@ -157,6 +157,14 @@ describe("display", () => {
     ]);
   });
 
+  test("a warning that is both data and text is shown once", () => {
+    const warnings = ["created_at has a time of day in it."];
+    const content = [{ type: "text", text: `Warning: ${warnings[0]}` }];
+    expect(showToolResult({ structuredContent: { warnings, words: ["time"] }, content })).toBe(
+      `words:\n  - time\n${content[0].text}`,
+    );
+  });
+
   test("a long number is never rounded, and bytes are not printed", () => {
     const text = '[{"id":12345678901234567890}]';
     expect(showResource({ contents: [{ text }, { blob: "AAAA", mimeType: "image/png" }] })).toBe(

@@ -47,13 +47,32 @@ describe("the command", () => {
     ["copilot", { mcpServers: { example: { type: "http", url, headers, tools: ["*"] } } }],
     ["gemini", { mcpServers: { example: { type: "http", url, headers } } }],
     ["codex", { mcp_servers: { example: { url, http_headers: headers } } }],
-  ])("%s gets a remote server, whose credentials are not shown", async (client, settings) => {
+  ])("%s has its own form for a remote server", (client, settings) => {
+    const { section, remote } = clients[client];
+    expect({ [section]: { example: remote({ url, headers }) } }).toEqual(settings);
+  });
+
+  test("a remote server's credentials are written, and not shown", async () => {
     const cwd = folderWith();
-    const args = ["install", client, "--file", "f", "--url", url, "--header", "Authorization: Bearer $TOKEN"];
+    const args = ["install", "codex", "--file", "f", "--url", url, "--header", "Authorization: Bearer $TOKEN"];
     const { stdout, stderr } = await barewire(args, { cwd, env: { HOME: cwd, TOKEN: "s3cret" } });
-    expect(clients[client].format.parse(read(join(cwd, "f")))).toEqual(settings);
+    expect(toml.parse(read(join(cwd, "f")))).toEqual({ mcp_servers: { example: { url, http_headers: headers } } });
     expect(stdout + stderr).not.toMatch(/s3cret|key=1/);
   });
+
+  test.skipIf(process.platform === "win32")(
+    "commands that run at once keep each other's entries, and hide them",
+    async () => {
+      const home = folderWith({ "f.json": JSON.stringify({ history: Array(20_000).fill("x") }) });
+      const names = ["a", "b", "c"];
+      const flags = ["cursor", "--file", "f.json", "--env", "KEY=s3cret"];
+      const outputs = await Promise.all(names.map((name) => install(home, [...flags, "--name", name, "--", "node"])));
+      expect(Object.keys(JSON.parse(read(join(home, "f.json"))).mcpServers).sort()).toEqual(names);
+      expect(statSync(join(home, "f.json")).mode & 0o777).toBe(0o600);
+      expect(outputs.filter(({ stdout }) => stdout.includes("Only you can read"))).toHaveLength(1);
+      expect(readdirSync(home).sort()).toEqual(["f.json", "f.json.bak", "f.json.bak2", "f.json.bak3"]);
+    },
+  );
 
   test("Gemini CLI reads comments, but not a trailing comma", async () => {
     const home = folderWith({ ".gemini/settings.json": '{ /* mine */ "ui": {}, }' });

@@ -105,3 +105,14 @@ test("a server that prints its usage and exits with 0 is quoted", async () => {
   const target = stdioTarget([process.execPath, "-e", "console.error('Usage: serve FOLDER')"]);
   await expect(Client.connect(target, { revision: "legacy" })).rejects.toThrow("status 0: Usage: serve FOLDER");
 });
+
+test.each([
+  [401, { error: "invalid_token" }, "The server answered HTTP 401: invalid_token"],
+  [200, { id: 2, error: { code: "E_BUSY", message: "Later." } }, "an error that has no integer code: Later."],
+  [200, { id: 2, error: { code: 1.5 } }, "The error has no message."],
+])("HTTP %i with %j is quoted, though it is no JSON-RPC error", async (status, body, message) => {
+  const { url } = await startMock(() => ({
+    "/mcp": (_, response) => response.writeHead(status).end(JSON.stringify(body)),
+  }));
+  await expect(Client.connect(httpTarget(url))).rejects.toThrow(message);
+});

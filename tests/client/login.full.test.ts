@@ -205,6 +205,8 @@ test("a token that a server echoes is not recorded", async () => {
   const transcript = scratch();
   const recorder = user.start(["record", transcript, "--url", url]);
   const [, proxy] = await until(() => /client at (\S+),/.exec(recorder.output.stderr));
+  // Another user of the machine can find the port, but not the address.
+  expect((await fetch(new URL("/mcp", proxy), { method: "POST", body: "{}" })).status).toBe(403);
   const echo = await (await fetch(proxy, { method: "POST", body: '{"jsonrpc":"2.0","id":1,"method":"ping"}' })).text();
   recorder.child.kill("SIGINT");
   await recorder.done;

@@ -1,5 +1,5 @@
 import { RpcError } from "barewire";
-import { connect, ReplayError, replay } from "barewire/testing";
+import { connect, httpTarget, ReplayError, replay, stdioTarget, webSocketTarget } from "barewire/testing";
 import { describe, expect, test } from "vitest";
 import { createFixtureServer } from "../../fixtures/server.mjs";
 import { withServer } from "../conformance/corpus.ts";
@@ -129,4 +129,11 @@ test("a server that answers the probe only after initialize has been sent is sti
     },
   };
   expect((await connect(slow)).era).toBe("modern");
+});
+
+test("a misspelt option is refused by name", async () => {
+  await expect(connect(createFixtureServer(), { timeout: 1 })).rejects.toThrow('no option "timeout"');
+  expect(() => httpTarget("http://127.0.0.1/", { header: {} })).toThrow('no option "header"');
+  expect(() => webSocketTarget("ws://127.0.0.1/", { header: {} })).toThrow('no option "header"');
+  expect(() => stdioTarget(["node"], { stderr: "pipe" })).toThrow('no option "stderr"');
 });

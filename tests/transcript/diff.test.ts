@@ -88,6 +88,14 @@ test("references are followed, also in a circle, and the order of members is not
   ]);
 });
 
+test("two ways to write one bound of an integer are no change", () => {
+  const effects = (before, after) => schemaChanges(before, after, "n").map(([effect]) => effect);
+  const open = { type: "integer", exclusiveMinimum: 0, exclusiveMaximum: 10 };
+  expect(effects(open, { type: "integer", minimum: 1, maximum: 9 })).toEqual([]);
+  expect(effects(open, { type: "integer", minimum: 2, maximum: 9 })).toEqual(["narrows"]);
+  expect(effects({ type: "number", exclusiveMinimum: 0 }, { type: "number", minimum: 1 })).toContain("narrows");
+});
+
 describe("the command", () => {
   const listing = (...tools) =>
     transcriptFile([{ client: request(1, "tools/list") }, { server: result(1, { tools }) }]);

@@ -1,6 +1,7 @@
 // Text typed at a terminal, as the values that a JSON Schema asks for.
 
-import { arrayAt, at, isObject, stringAt } from "../../client/message.ts";
+import { at, typeOf } from "../../client/message.ts";
+import { branchesOf, choicesOf } from "../../client/schemas.ts";
 import { parseJson } from "../../client/wire.ts";
 import type { JsonObject } from "../../protocol/types.ts";
 import { didYouMean } from "../../support/nearest.ts";
@@ -14,28 +15,9 @@ const WANTED: Record<string, string> = {
   object: "a JSON object",
 };
 
-function typeOf(value: unknown): string {
-  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
-}
-
-/** A schema and every other that it refers to or combines. */
-function branchesOf(schema: unknown, root: unknown): JsonObject[] {
-  const branches = new Set([schema]);
-  for (const branch of branches) {
-    const reference = stringAt(branch, "$ref");
-    if (reference?.startsWith("#")) branches.add(at(root, ...reference.split("/").slice(1)));
-    for (const key of ["anyOf", "oneOf", "allOf"]) for (const member of arrayAt(branch, key)) branches.add(member);
-  }
-  return [...branches].filter(isObject);
-}
-
-export function choicesOf(schema: unknown, root: unknown): unknown[] {
-  return branchesOf(schema, root).flatMap((branch) => ("const" in branch ? [branch.const] : arrayAt(branch, "enum")));
-}
-
-export function typesOf(schema: unknown, root: unknown): string[] {
+function typesOf(schema: unknown, root: unknown): string[] {
   const declared = branchesOf(schema, root).flatMap(({ type = [] }) => type as string | string[]);
-  return [...new Set(declared.length > 0 ? declared : choicesOf(schema, root).map(typeOf))];
+  return [...new Set(declared.length > 0 ? declared : choicesOf(schema, root).map(({ value }) => typeOf(value)))];
 }
 
 export function propertiesOf(root: unknown): Map<string, unknown> {
@@ -97,19 +79,9 @@ export function readArguments(pairs: string[], schema: unknown): JsonObject {
   return Object.fromEntries(values);
 }
 
-/** A prompt's arguments as a schema. All are text. */
-export function promptSchema(prompt: JsonObject): JsonObject {
-  const declared = arrayAt(prompt, "arguments").filter(isObject);
-  return {
-    properties: Object.fromEntries(declared.map(({ name, description }) => [name, { type: "string", description }])),
-    required: declared.filter(({ required }) => required).map(({ name }) => name),
-    additionalProperties: false,
-  };
-}
-
 /** What may be typed for a value: its choices, or else its types. */
 export function describeValue(schema: unknown, root: unknown = schema): string {
-  const choices = choicesOf(schema, root);
+  const choices = choicesOf(schema, root).map(({ value }) => String(value));
   const types = typesOf(schema, root).map((type) => String(type).toUpperCase());
-  return (choices.length > 0 && choices.length <= 12 ? choices.map(String) : types).join("|") || "VALUE";
+  return (choices.length > 0 && choices.length <= 12 ? choices : types).join("|") || "VALUE";
 }

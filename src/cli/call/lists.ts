@@ -1,7 +1,8 @@
 import { arrayAt, stringAt } from "../../client/message.ts";
+import { textsSchema } from "../../client/schemas.ts";
 import type { JsonObject } from "../../protocol/types.ts";
 import { safeLine } from "../../support/terminal.ts";
-import { describeValue, promptSchema, propertiesOf } from "./arguments.ts";
+import { describeValue, propertiesOf } from "./arguments.ts";
 
 /** The entry as it would be typed. */
 function signature(name: unknown, schema: unknown): string {
@@ -17,7 +18,7 @@ const SECTIONS: [kind: string, title: string, headline: (entry: JsonObject) => u
   ["tools", "Tools", (tool) => signature(tool.name, tool.inputSchema)],
   ["resources", "Resources", ({ uri }) => uri],
   ["resourceTemplates", "Resource templates", ({ uriTemplate }) => uriTemplate],
-  ["prompts", "Prompts", (prompt) => signature(prompt.name, promptSchema(prompt))],
+  ["prompts", "Prompts", (prompt) => signature(prompt.name, textsSchema(arrayAt(prompt, "arguments")))],
 ];
 
 export function showLists(lists: JsonObject): string {

@@ -1,21 +1,18 @@
 // client/elicitation at a terminal. Answers are lines on stdin, so a script can pipe them in.
 import { createInterface, type Interface } from "node:readline";
 import { arrayAt, at, stringAt } from "../../client/message.ts";
+import { type Choice, choicesOf } from "../../client/schemas.ts";
 import type { JsonObject } from "../../protocol/types.ts";
 import { safeLine, safeText } from "../../support/terminal.ts";
-import { choicesOf, propertiesOf, readValue } from "./arguments.ts";
+import { propertiesOf, readValue } from "./arguments.ts";
 import type { Status } from "./status.ts";
 
 class InputEnded extends Error {}
 
-function labelOf(name: string, field: unknown, choices: unknown[], isRequired: boolean): string {
+function labelOf(name: string, field: unknown, choices: Choice[], isRequired: boolean): string {
   const type = stringAt(field, "type");
   const preset = at(field, "default");
-  const titles = [...arrayAt(field, "oneOf"), ...arrayAt(field, "items", "anyOf")].map((one) => at(one, "title"));
-  const named = choices.map((choice, index) => {
-    const title = titles[index] ?? arrayAt(field, "enumNames")[index];
-    return title ? `${choice} = ${title}` : choice;
-  });
+  const named = choices.map(({ value, title }) => (title ? `${value} = ${title}` : value));
   const hints = [
     stringAt(field, "description"),
     type === "boolean" ? "y/n" : named.join(", ") || (stringAt(field, "format") ?? (type !== "string" && type)),
@@ -45,7 +42,7 @@ export class Questions {
 
   /** A legacy server may send several at once, so each waits for the one before. */
   ask(params: JsonObject): Promise<JsonObject> {
-    const answer = this.#turn.then(() => this.#interview(params));
+    const answer = this.#turn.then(() => this.#answer(params));
     this.#turn = answer.catch(() => {});
     return answer.catch((error) => {
       if (error instanceof InputEnded) return { action: "cancel" };
@@ -57,7 +54,7 @@ export class Questions {
     this.#reader?.close();
   }
 
-  async #interview(params: JsonObject): Promise<JsonObject> {
+  async #answer(params: JsonObject): Promise<JsonObject> {
     this.#status.clear();
     this.#status.note(`The server asks: ${safeText(stringAt(params, "message") ?? "")}\n`);
     if (params.mode === "url") {
@@ -81,10 +78,11 @@ export class Questions {
 
   async #field(name: string, field: unknown, isRequired: boolean): Promise<unknown> {
     const choices = choicesOf(at(field, "items") ?? field, field);
+    const values = choices.map(({ value }) => value);
     for (;;) {
       const text = await this.#line(labelOf(name, field, choices, isRequired));
       try {
-        if (text !== "") return readAnswer(name, text, field, choices);
+        if (text !== "") return readAnswer(name, text, field, values);
         if (at(field, "default") !== undefined || !isRequired) return at(field, "default");
         throw new Error(`${name} needs an answer.`);
       } catch (error) {

@@ -42,12 +42,20 @@ function showBlock(block: unknown): string {
   return at(block, "type") === "resource_link" ? `[link to ${stringAt(block, "uri")}]` : JSON.stringify(block);
 }
 
+/** Leaves out each member that is a list of sentences, such as warnings, which the text has already. */
+function withoutRepeats(data: unknown, text: string): unknown {
+  const isSaid = (item: unknown): boolean => typeof item === "string" && item.length > 20 && text.includes(item);
+  const isRepeat = (member: unknown): boolean => Array.isArray(member) && member.length > 0 && member.every(isSaid);
+  return isObject(data) ? Object.fromEntries(Object.entries(data).filter(([, member]) => !isRepeat(member))) : data;
+}
+
 export function showToolResult(result: JsonObject): string {
   const { structuredContent: data } = result;
   const blocks = arrayAt(result, "content");
   if (data === undefined) return blocks.map(showBlock).join("\n");
   const others = blocks.filter((block) => !isDeepStrictEqual(parseJson(stringAt(block, "text") ?? ""), data));
-  return [showData(data), ...others.map(showBlock)].join("\n");
+  const texts = others.map(showBlock);
+  return [showData(withoutRepeats(data, texts.join("\n"))), ...texts].join("\n");
 }
 
 export function showResource(result: JsonObject): string {

@@ -19,23 +19,17 @@ export function cellText(value: unknown): string {
 
 function table(columns: unknown[], rows: unknown[][]): string {
   const cells = [columns, ...rows].map((row) => row.map(cellText));
-  const widths = columns.map((_, index) =>
-    Math.min(
-      WIDEST_PADDING,
-      cells.reduce((widest, row) => Math.max(widest, widthOf(row[index] ?? "")), 1),
-    ),
-  );
+  const widths = columns.map((_, index) => {
+    const widest = cells.reduce((most, row) => Math.max(most, widthOf(row[index] ?? "")), 1);
+    return Math.min(widest, WIDEST_PADDING);
+  });
   const isNumeric = columns.map((_, index) => rows.every((row) => typeof (row[index] ?? 0) === "number"));
-  cells.splice(
-    1,
-    0,
-    widths.map((width) => "-".repeat(width)),
-  );
+  const rule = widths.map((width) => "-".repeat(width));
   const pad = (text: string, index: number): string => {
     const padding = " ".repeat(Math.max(0, (widths[index] ?? 0) - widthOf(text)));
     return isNumeric[index] && rows.length > 0 ? padding + text : text + padding;
   };
-  const lines = cells.map((row) => row.map(pad).join("  ").trimEnd());
+  const lines = cells.toSpliced(1, 0, rule).map((row) => row.map(pad).join("  ").trimEnd());
   return `${lines.join("\n")}\n(${rows.length} ${rows.length === 1 ? "row" : "rows"})`;
 }
 
@@ -48,8 +42,6 @@ export function tableOf(value: unknown): string | undefined {
   const columns = [...new Set(value.flatMap(Object.keys))];
   // Objects with few keys in common are not rows.
   if (columns.length > 2 * Object.keys(value[0] ?? {}).length + 8) return undefined;
-  return table(
-    columns,
-    value.map((row) => columns.map((column) => at(row, column))),
-  );
+  const cells = value.map((row) => columns.map((column) => at(row, column)));
+  return table(columns, cells);
 }

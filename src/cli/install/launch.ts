@@ -1,8 +1,9 @@
 // A client starts a server from a folder of its own choosing, often without the shell's PATH.
-import { closeSync, existsSync, openSync, readSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, parse, resolve, sep } from "node:path";
 import which from "which";
+import { fileStart } from "../../support/file-start.ts";
 import { ownCommand } from "../command.ts";
 
 export interface Launch {
@@ -32,14 +33,6 @@ function withoutNpx(words: string[]): string[] {
   return program ? [program, ...args] : words;
 }
 
-function isNodeScript(file: string): boolean {
-  const head = Buffer.alloc(64);
-  const descriptor = openSync(file, "r");
-  readSync(descriptor, head);
-  closeSync(descriptor);
-  return /^#!\S*env +node *\r?\n/.test(head.toString("latin1"));
-}
-
 /** The executable, and the arguments that come before the user's. */
 function locate(program: string): [string, ...string[]] {
   if (/^node(\.exe)?$/i.test(program)) return [process.execPath];
@@ -49,8 +42,9 @@ function locate(program: string): [string, ...string[]] {
   // On Windows npm and npx are batch files, which not every client can start.
   const npmScript = join(dirname(found), "node_modules", "npm", "bin", `${programName(found)}-cli.js`);
   if (existsSync(npmScript)) return [process.execPath, npmScript];
+  const isNodeScript = /^#!\S*env +node *\r?\n/.test(fileStart(found));
   // Links are otherwise kept: a Python virtual environment is known by the link's own path.
-  return isNodeScript(found) ? [process.execPath, realpathSync(found)] : [resolve(found)];
+  return isNodeScript ? [process.execPath, realpathSync(found)] : [resolve(found)];
 }
 
 function absolute(text: string): string {

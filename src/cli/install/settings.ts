@@ -1,6 +1,5 @@
 // Adds one entry to a settings file that belongs to someone else.
-import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { chmodSync, existsSync, lstatSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { isObject } from "../../protocol/json.ts";
@@ -24,11 +23,14 @@ export interface NewEntry {
   entry: object;
   /** Whether a different entry of that name may be replaced. */
   replace?: boolean;
+  /** The entry may hold a credential, so only the owner may read the file afterwards. */
+  isPrivate?: boolean;
 }
 
 export interface Change {
   changed: boolean;
   backup?: string;
+  wasMadePrivate: boolean;
   /** The file as it is now. */
   text: string;
 }
@@ -80,9 +82,12 @@ export function addEntry(file: string, newEntry: NewEntry): Change {
     // Always UTF-8 with no byte order mark, the one form that every client reads.
     const changed = !bytes.equals(Buffer.from(text));
     const backup = changed && exists ? backUp(file, bytes) : undefined;
-    mkdirSync(dirname(file), { recursive: true });
+    const mode = changed && exists && newEntry.isPrivate ? statSync(file).mode : 0;
+    // Windows has no such bits. The file that replaces this one takes over its permissions.
+    const wasMadePrivate = (mode & 0o077) !== 0 && process.platform !== "win32";
+    if (wasMadePrivate) chmodSync(file, mode & 0o700);
     if (changed) replaceFile(file, text);
-    return { changed, backup, text };
+    return { changed, backup, wasMadePrivate, text };
   } catch (error) {
     throw new Error(`${file} was left alone. ${(error as Error).message}`);
   }

@@ -21,7 +21,10 @@ function statementsOf(text: string): string[] {
   const statements: string[] = [];
   let pending = "";
   for (const line of text.split(/(?<=\n)/)) {
+    // Parsing a long value again at each of its lines would take quadratic time.
+    const mayEnd = pending === "" || /[\]}]|'''|"""/.test(line);
     pending += line;
+    if (!mayEnd) continue;
     try {
       parseSettings(pending);
       statements.push(pending);

@@ -19,16 +19,10 @@ const MAX_READ_BYTES = 1024 * 1024;
 /** Sends a client's request to the newest version. */
 type Send = () => Promise<IncomingMessage>;
 
-/** An answer that is rewritten has another length, and each connection speaks for itself. */
+/** Without the headers about one connection, and without the length, which changes if the answer is rewritten. */
 function headersOf({ headers }: IncomingMessage): IncomingMessage["headers"] {
-  const {
-    connection,
-    "keep-alive": keepAlive,
-    "content-length": length,
-    "transfer-encoding": coding,
-    ...rest
-  } = headers;
-  return rest;
+  const ownHeaders = /^(connection|keep-alive|content-length|transfer-encoding)$/;
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !ownHeaders.test(name)));
 }
 
 class Relay {
@@ -52,12 +46,8 @@ class Relay {
     response.on("close", () => hangUp.abort());
     const send: Send = () =>
       new Promise((resolve, reject) => {
-        const { signal } = hangUp;
-        const outgoing = httpRequest(
-          this.newest.url as string,
-          { method, path, headers, signal, agent: false },
-          resolve,
-        );
+        const options = { method, path, headers, signal: hangUp.signal, agent: false };
+        const outgoing = httpRequest(this.newest.url as string, options, resolve);
         outgoing.on("error", reject);
         if (body || method === "GET") outgoing.end(body);
         else incoming.pipe(outgoing);

@@ -1,23 +1,18 @@
 // A client learns once what a server offers, but the next save may add its first prompt. So a watched server always
 // claims all three lists and says that they change, whatever the present version says of itself.
-import { at, metaKeys, stringAt } from "../../client/message.ts";
+import { kindByMethod } from "../../client/lists.ts";
+import { at, declaredRevision, metaKeys } from "../../client/message.ts";
+import { METHOD_NOT_FOUND } from "../../protocol/errors.ts";
 import type { JsonObject } from "../../protocol/types.ts";
 
 const KINDS = ["tools", "resources", "prompts"];
-const METHOD_NOT_FOUND = -32601;
-const LIST_MEMBERS = new Map([
-  ["tools/list", "tools"],
-  ["resources/list", "resources"],
-  ["resources/templates/list", "resourceTemplates"],
-  ["prompts/list", "prompts"],
-]);
 
 export const LISTEN = "subscriptions/listen";
 export const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 
 const isHandshake = ({ method }: JsonObject): boolean => method === "initialize" || method === "server/discover";
 
-export const mayAmend = (request: JsonObject): boolean => isHandshake(request) || LIST_MEMBERS.has(`${request.method}`);
+export const mayAmend = (request: JsonObject): boolean => isHandshake(request) || kindByMethod.has(request.method);
 
 /** What the client gets in place of the server's response, if that is anything else. */
 export function amendResponse(request: JsonObject, response: JsonObject): JsonObject | undefined {
@@ -26,10 +21,9 @@ export function amendResponse(request: JsonObject, response: JsonObject): JsonOb
     for (const kind of KINDS) capabilities[kind] = { ...(capabilities[kind] as object), listChanged: true };
     return response;
   }
-  const member = LIST_MEMBERS.get(`${request.method}`);
+  const member = kindByMethod.get(request.method);
   if (!member || at(response, "error", "code") !== METHOD_NOT_FOUND) return undefined;
-  const isModern = stringAt(request, "params", "_meta", metaKeys.protocolVersion) !== undefined;
-  const modern = isModern && { resultType: "complete", ttlMs: 0, cacheScope: "private" };
+  const modern = declaredRevision(request) && { resultType: "complete", ttlMs: 0, cacheScope: "private" };
   return { jsonrpc: "2.0", id: response.id, result: { [member]: [], ...modern } };
 }
 

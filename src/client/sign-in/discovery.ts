@@ -26,7 +26,7 @@ async function firstDocument(server: string, places: string[], member: string): 
 }
 
 /** A bare host is the same address with and without its slash. No other difference is forgiven. */
-export function isSameIssuer(one: string, other: string): boolean {
+function isSameIssuer(one: string, other: string): boolean {
   return withSlash(one) === withSlash(other);
 }
 

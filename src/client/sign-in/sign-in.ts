@@ -77,10 +77,8 @@ async function approveInBrowser(
     if (!(await finishesWithin(parameters, APPROVAL_MINUTES * 60_000)))
       throw new Error(`The sign-in was not finished within ${APPROVAL_MINUTES} minutes.`);
     const applicant = { ...request, client };
-    return {
-      ...applicant,
-      tokens: await redeemCode(applicant, { parameters: await parameters, redirectUri, state, verifier }),
-    };
+    const tokens = await redeemCode(applicant, { parameters: await parameters, redirectUri, state, verifier });
+    return { ...applicant, tokens };
   } finally {
     close();
   }

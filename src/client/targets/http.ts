@@ -4,6 +4,7 @@ import https from "node:https";
 import { connect, isIP } from "node:net";
 import tls from "node:tls";
 import { urlToHttpOptions } from "node:url";
+import { checkOptions } from "../../protocol/options.ts";
 import { finishesWithin } from "../../support/wait.ts";
 import type { Authorizer } from "../authorizer.ts";
 import type { HttpHeaders, Side, Target } from "../wire.ts";
@@ -56,8 +57,14 @@ export async function requireReachable(url: URL, timeoutMs = 10_000): Promise<vo
   }
 }
 
-/** Streamable HTTP. Redirects are not followed, so credentials go only where the user sent them. */
+/**
+ * A server on Streamable HTTP. Redirects are not followed, so credentials go only where the user sent them.
+ *
+ * @example
+ * const client = await connect(httpTarget("http://127.0.0.1:8000/mcp", { headers: { authorization } }));
+ */
 export function httpTarget(address: string | URL, options: UrlTargetOptions = {}): Target {
+  checkOptions("httpTarget", options, "headers timeoutMs authorizer");
   const url = new URL(address);
   const { Agent } = url.protocol === "https:" ? https : http;
   return {
@@ -93,18 +100,11 @@ export function httpTarget(address: string | URL, options: UrlTargetOptions = {}
             const { pathname, search } = path === undefined ? url : new URL(path, url);
             // A token is for the endpoint alone: another path of the same host may be another server.
             const authorizer = anonymous || pathname !== url.pathname ? undefined : options.authorizer;
-            state.hangUp = sendRequest(
-              url,
-              {
-                agent,
-                method,
-                path: pathname + search,
-                headers: anonymous ? headers : { ...options.headers, ...headers },
-              },
-              // As bytes: with a string, Node would write the headers in the body's encoding too.
-              text ? Buffer.from(text) : undefined,
-              { authorizer, hold, onResponse, onError: fail },
-            );
+            const allHeaders = anonymous ? headers : { ...options.headers, ...headers };
+            // As bytes: with a string, Node would write the headers in the body's encoding too.
+            const body = text ? Buffer.from(text) : undefined;
+            const request = { agent, method, path: pathname + search, headers: allHeaders };
+            state.hangUp = sendRequest(url, request, body, { authorizer, hold, onResponse, onError: fail });
           } catch (error) {
             queueMicrotask(() => fail(error));
           }

@@ -1,3 +1,4 @@
+import { checkOptions } from "../../protocol/options.ts";
 import type { Target } from "../wire.ts";
 import { watchLines } from "./bytes.ts";
 import { Emitter } from "./emitter.ts";
@@ -10,8 +11,14 @@ export interface StdioTargetOptions extends ProcessOptions {
 
 const keptOfStderr = 2000;
 
-/** Starts the command afresh for each link. */
+/**
+ * A server that is started afresh, from this command, for each client or replay.
+ *
+ * @example
+ * const client = await connect(stdioTarget(["node", "server.js"], { env: { SHOP: "test" } }));
+ */
 export function stdioTarget(command: string[], options: StdioTargetOptions = {}): Target {
+  checkOptions("stdioTarget", options, "cwd env onStderr");
   return {
     transport: "stdio",
     name: command.join(" "),

@@ -1,11 +1,18 @@
+import { checkOptions } from "../../protocol/options.ts";
 import { finishesWithin } from "../../support/wait.ts";
 import type { Target } from "../wire.ts";
 import { Emitter } from "./emitter.ts";
 import { publicName, type UrlTargetOptions } from "./http.ts";
 import { openSocket, watchSocket } from "./socket.ts";
 
-/** One message to a text frame, under the subprotocol `mcp`. */
+/**
+ * A server on a WebSocket: one message to a text frame, under the subprotocol `mcp`.
+ *
+ * @example
+ * const client = await connect(webSocketTarget("ws://127.0.0.1:8000/mcp"));
+ */
 export function webSocketTarget(address: string | URL, options: UrlTargetOptions = {}): Target {
+  checkOptions("webSocketTarget", options, "headers timeoutMs authorizer");
   const url = new URL(address);
   return {
     transport: "ws",

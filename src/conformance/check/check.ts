@@ -109,7 +109,7 @@ export async function check(target: Target, options: CheckOptions): Promise<Suit
   if (revision) await tour.visit((visit) => probeMalformed(visit, revision));
 
   const inspectors = [inspectServed, inspectSkillFiles()];
-  const judge = new Judge(target.transport, { serverOnly: true, keptFindings, inspectors });
+  const judge = new Judge(target.transport, { only: "server", keptFindings, inspectors });
   for (const visit of tour.visits) visit.showTo(judge);
   const outcomes = judge.finish().map((outcome) => (options.skip?.includes(outcome.id) ? leftOut(outcome) : outcome));
   const obstacle = obstacleIn(visits, outcomes, target, options);

@@ -1,8 +1,9 @@
 // The probes that both eras share. They read what the server lists, and call only the tools that the user named.
 
+import { kindByMethod } from "../../client/lists.ts";
 import { arrayAt, at, stringAt } from "../../client/message.ts";
 import { pageOf } from "../rules/inspect/apps.ts";
-import { isWholePage, listMembers } from "../rules/inspect/lists.ts";
+import { isWholePage } from "../rules/inspect/lists.ts";
 import { isTurnedAway } from "../rules/model.ts";
 import { noSuch, quote } from "../rules/values.ts";
 import type { Visit } from "./visit.ts";
@@ -100,8 +101,8 @@ export async function probeFeatures(
 ): Promise<string[]> {
   // Lists that are not declared are asked for too, as they must then be refused or be empty.
   const lists: Record<string, unknown[]> = {};
-  for (const [method, member] of listMembers) {
-    const { entries, isWhole } = await walk(visit, method, member);
+  for (const [method, member] of kindByMethod) {
+    const { entries, isWhole } = await walk(visit, method as string, member);
     lists[member] = entries;
     if (member === "tools") visit.hasAllTools = isWhole || (visit.declares() && !visit.declares("tools"));
   }
@@ -113,11 +114,8 @@ export async function probeFeatures(
     visit.gaps.add("tools, prompts and resources, as the server declares and lists none.");
 
   await probeExtensions?.(visit);
-  await readAll(
-    visit,
-    "pages",
-    tools.flatMap((tool) => pageOf(tool) ?? []),
-  );
+  const pages = tools.flatMap((tool) => pageOf(tool) ?? []);
+  await readAll(visit, "pages", pages);
   const uris = await probeResources(visit, resources, resourceTemplates);
   if (visit.declares("prompts") || prompts.length > 0) await probePrompts(visit, prompts);
   await probeCalls(visit);

@@ -93,7 +93,7 @@ export function exitStatus({ suites }: Report): 0 | 1 {
 }
 
 /** A copy in which each credential is hidden, also where it occurs before the place that shows it to be one. */
-export function withoutSecrets(report: Report, secrets: Secrets): Report {
+export function withoutSecrets<Found extends Report | Outcome>(report: Found, secrets: Secrets): Found {
   const json = JSON.stringify(report, function (key, value) {
     // The writers use only a message's text, so its parsed form is left out.
     if (key === "message" && this.kind === "message") return undefined;

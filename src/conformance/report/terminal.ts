@@ -49,7 +49,7 @@ export function tally(outcomes: Outcome[]): string {
 }
 
 /** The broken rules, those that fail the run first. */
-function brokenLines(name: string, outcomes: Outcome[], paint: Paint, most?: number): string[] {
+export function brokenLines(name: string, outcomes: Outcome[], paint: Paint = plain, most?: number): string[] {
   const broken = outcomes.filter(({ status }) => status === "failed");
   return [...broken.filter(isFailure), ...broken.filter((other) => !isFailure(other))].flatMap((outcome) => {
     const word = outcome.known ? "known" : isFailure(outcome) ? "failed" : "advice";
@@ -57,12 +57,6 @@ function brokenLines(name: string, outcomes: Outcome[], paint: Paint, most?: num
     const findings = findingLines({ name }, outcome, paint, most).map((line) => `    ${line}`);
     return ["", `  ${label} ${paint("bold", outcome.id)}: ${outcome.summary}`, ...findings];
   });
-}
-
-/** What the client did wrong, given `judge.outcomes("client")`. Empty if it broke no rule. */
-export function clientFaultLines(name: string, outcomes: Outcome[], paint: Paint = plain): string[] {
-  const lines = brokenLines(name, outcomes, paint);
-  return lines.length > 0 ? [`The client broke rules (${tally(outcomes)}).`, ...lines] : [];
 }
 
 const wasSkipped = ({ outcomes }: Suite): boolean => outcomes.every(({ status }) => status === "not observed");

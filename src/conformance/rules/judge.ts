@@ -41,8 +41,6 @@ import { type Check, Tally, type TallyOptions } from "./tally.ts";
 import { type Fields, fields, quote } from "./values.ts";
 
 export interface JudgeOptions extends TallyOptions {
-  /** Leaves out the client's rules, and the time that they take. */
-  serverOnly?: boolean;
   /** Applied beside the usual ones. */
   inspectors?: Inspector[];
 }
@@ -70,24 +68,26 @@ export class Judge {
     this.#transport = transport;
     this.#tally = new Tally(options);
     this.#http = new HttpInspector(this.#tally);
-    this.#client = options.serverOnly ? undefined : new ClientInspector(this.#tally, currentLink);
-    this.#inspectors = [
+    this.#client = options.only === "server" ? undefined : new ClientInspector(this.#tally, currentLink);
+    const [lists, tasks] = [inspectLists(), inspectTasks()];
+    const forServer = [
       inspectLifecycle(this.#tally),
       inspectShapes,
       inspectErrors,
-      inspectLists(),
+      lists,
       inspectTools(),
       inspectForRealClients,
       inspectContent,
       inspectSkills(),
       inspectApps(),
       inspectQuestions(),
-      inspectTasks(),
+      tasks,
       inspectNotifications(currentLink),
       this.#http,
-      ...(this.#client ? [this.#client] : []),
-      ...(options.inspectors ?? []),
     ];
+    // The client's rules need what two of these learn: each tool's schema, and which calls became tasks.
+    this.#inspectors = options.only === "client" ? [lists, tasks] : [...forServer, ...(options.inspectors ?? [])];
+    if (this.#client) this.#inspectors.push(this.#client);
   }
 
   see(event: WireEvent): void {
@@ -110,11 +110,8 @@ export class Judge {
   /** Says that the client has waited this long in vain, which the events alone cannot show. */
   timedOut(ms: number): void {
     const link = this.#link;
-    if (link.closedByClient)
-      this.#tally.about(link.revisionOf({ scope: link.current }), link.closedByClient)(
-        "stdio-exit",
-        `The server was still running after ${ms / 1000} s.`,
-      );
+    const check = this.#tally.about(link.revisionOf({ scope: link.current }), link.closedByClient);
+    if (link.closedByClient) check("stdio-exit", `The server was still running after ${ms / 1000} s.`);
     else checkStopped(link, this.#tally, `within ${ms / 1000} s`);
     for (const exchange of link.exchanges.values()) this.#http.overdue(exchange, link, ms);
     this.#tally.flush();
@@ -187,8 +184,7 @@ export class Judge {
     if (exchange) exchange.answered = true;
     if (call) {
       check("response-id", false);
-      this.#reply(call, message, event);
-      return;
+      return this.#reply(call, message, event);
     }
     const status = exchange?.response?.status ?? 200;
     if (status >= 400 || (exchange?.scope ?? link.pipe).open.forgot) return;
@@ -200,11 +196,8 @@ export class Judge {
       this.#tally.about(undefined, notified.event, event)("notification-unanswered", "A notification got a response.");
     } else {
       const waiting = exchange?.body ?? link.pipe.open.values().next().value?.event;
-      this.#tally.about(
-        undefined,
-        waiting,
-        event,
-      )("response-id", `No unanswered request has the id ${quote(message.id)}.`);
+      const checkStray = this.#tally.about(undefined, waiting, event);
+      checkStray("response-id", `No unanswered request has the id ${quote(message.id)}.`);
     }
   }
 

@@ -171,6 +171,7 @@ export function mediaType({ headers }: WireResponse): string | undefined {
 export function isStream(response: WireResponse | undefined): boolean {
   return response !== undefined && mediaType(response) === "text/event-stream";
 }
+
 /** Whether a call names a tool or prompt that is known not to exist. */
 export function isAbsent({ params: { name }, scope }: Call, kind: "tools" | "prompts"): boolean {
   return (

@@ -1,5 +1,6 @@
 // Whether each `$ref` of a schema leads somewhere inside that schema. Clients must not fetch any other.
-import { stringAt } from "../../client/message.ts";
+import { isObject, stringAt } from "../../client/message.ts";
+import { referredTo } from "../../client/schemas.ts";
 import type { Subschema } from "./json-schema.ts";
 
 /** Stands for the address of a schema that has no `$id`. Nothing is ever asked of it. */
@@ -13,15 +14,6 @@ function resolve(reference: string, base: string): [document: string, fragment: 
   } catch {
     return undefined;
   }
-}
-
-function follow(document: unknown, pointer: string): unknown {
-  let found = document;
-  for (const step of pointer.split("/").slice(1)) {
-    const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
-    found = typeof found === "object" && found && Object.hasOwn(found, key) ? Reflect.get(found, key) : undefined;
-  }
-  return found;
 }
 
 /** The subschemas whose `$ref` leads to no schema. `places` holds every parent before its children. */
@@ -44,8 +36,8 @@ export function danglingReferences(places: Subschema[]): Subschema[] {
     if (reference === undefined || /^https?:\/\/json-schema\.org\//.test(reference)) return false;
     const [document, fragment = ""] = resolve(reference, bases.get(place) as string) ?? [];
     const target = fragment.startsWith("/")
-      ? follow(named.get(`${document}#`), fragment)
+      ? referredTo({ $ref: `#${fragment}` }, named.get(`${document}#`))
       : named.get(`${document}#${fragment}`);
-    return typeof target !== "boolean" && (typeof target !== "object" || target === null || Array.isArray(target));
+    return typeof target !== "boolean" && !isObject(target);
   });
 }

@@ -21,6 +21,8 @@ export interface Found {
 }
 
 export interface TallyOptions {
+  /** Leaves out the other side's rules, and the time that they take. */
+  only?: Side;
   /** Hears every finding, however many there are. Its last event is the one at fault. */
   onFinding?: (found: Found) => void;
   /** How many different findings of each rule the outcomes hold. Defaults to ten. */
@@ -65,6 +67,7 @@ export class Tally {
   about(revision: Revision | undefined, ...shown: Shown): Check {
     return (id, problem, subject) => {
       const rule = rules.get(id) as Rule;
+      if (rule.side !== (this.#options.only ?? rule.side)) return;
       if (revision ? !rule.revisions.includes(revision) : rule.revisions.length < revisions.length) return;
       if (!this.#entries.has(id)) this.#entries.set(id, { findings: [], kept: new Set(), omitted: 0 });
       if (!problem) return;

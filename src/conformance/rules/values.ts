@@ -80,6 +80,11 @@ export class Recent<Key, Value> extends Map<Key, Value> {
     this.#weigh = weigh;
   }
 
+  /** Whether the key is surely absent, and has not just been forgotten. */
+  lacks(key: Key): boolean {
+    return !this.has(key) && !this.forgot;
+  }
+
   override set(key: Key, value: Value): this {
     this.#weight += this.#weigh(value) - (this.has(key) ? this.#weigh(this.get(key) as Value) : 0);
     super.set(key, value);

@@ -1,5 +1,5 @@
 // A recording as a script: for each thing that the client sent, what the server did next.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { at, declaredRevision, isObject, isReply, stringAt } from "../../client/message.ts";
 import { clip } from "../../support/clip.ts";
 import { contentOf, learnSeen, type ValueFor } from "../events.ts";
@@ -37,12 +37,12 @@ export interface Script {
 
 const mostExamples = 5;
 
+/** As JSON, with the members of each object in order of name. */
 function canonical(value: unknown): string {
-  return JSON.stringify(value, (_, member) =>
-    isObject(member)
-      ? Object.fromEntries(Object.entries(member).sort(([left], [right]) => (left < right ? -1 : 1)))
-      : member,
-  );
+  if (Array.isArray(value)) return `[${value.map(canonical)}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const names = Object.keys(value).filter((name) => value[name] !== undefined);
+  return `{${names.sort().map((name) => `${JSON.stringify(name)}:${canonical(value[name])}`)}}`;
 }
 
 /** The keys that a message is filed under, the most exact first. Ids and `_meta` differ from client to client. */
@@ -58,7 +58,7 @@ export function sceneKeys(message: unknown, text: string): string[] {
 
 /** A short stand-in for a key, so that the script does not hold a second copy of every request. */
 export function digest(key: string): string {
-  return key.length < 100 ? key : createHash("sha256").update(key).digest("base64");
+  return key.length < 100 ? key : hash("sha256", key, "base64");
 }
 
 /** Files a scene under the keys of the client's message. */

@@ -15,7 +15,7 @@ const mostSessions = 1000;
 /** Gives what hears both sides of one connection, or of all that comes over HTTP. */
 export type Watch = (transport: Transport) => Listener;
 
-/** Returns what the client's messages are to be given to. */
+/** A conversation on stdio or a socket. The client's messages are to be given to the emitter that this returns. */
 function overChannel(script: Script, listener: Listener, write: (text: string) => void): Emitter {
   const receive = converse(script, (content) => {
     emitter.emit({ kind: "message", from: "server", ...content });
@@ -161,12 +161,8 @@ export function mockOnNetwork(script: Script, watch: Watch): LocalHandlers {
   return {
     request,
     socket(socket) {
-      watchSocket(
-        socket,
-        "client",
-        overChannel(script, watch("ws"), (text) => socket.send(text)),
-      );
-      socket.on("error", () => {});
+      const heard = overChannel(script, watch("ws"), (text) => socket.send(text));
+      watchSocket(socket, "client", heard);
     },
   };
 }

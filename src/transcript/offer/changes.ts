@@ -1,26 +1,17 @@
 // Says which changes to a server's lists would break those who already call it. `replay` and `diff` share this.
+import { type ListKind, listKinds, lists } from "../../client/lists.ts";
 import { arrayAt, at, isObject, stringAt } from "../../client/message.ts";
 import { lossOf } from "../transcript.ts";
 import { type Effect, isSame, keysOf, schemaChanges } from "./schema-changes.ts";
 
 /** From the most harmful to the least. */
-export const impacts = { breaks: "Breaks callers", "may break": "May break callers", safe: "Safe for callers" };
+const impacts = { breaks: "Breaks callers", "may break": "May break callers", safe: "Safe for callers" };
 export type Impact = keyof typeof impacts;
 
 export interface Change {
   impact: Impact;
   text: string;
 }
-
-/** For each list: its method, the member that identifies an entry, and what goes before an entry's name in a text. */
-export const lists = {
-  tools: { method: "tools/list", key: "name", prefix: "" },
-  prompts: { method: "prompts/list", key: "name", prefix: "prompt " },
-  resources: { method: "resources/list", key: "uri", prefix: "resource " },
-  resourceTemplates: { method: "resources/templates/list", key: "uriTemplate", prefix: "template " },
-};
-export type ListName = keyof typeof lists;
-export const listNames = Object.keys(lists) as ListName[];
 
 export interface Listing {
   entries: unknown[];
@@ -66,8 +57,9 @@ function* inEntry(name: string, before: unknown, after: unknown): Generator<Chan
   }
 }
 
-export function listChanges(list: ListName, before: Listing, after: Listing): Change[] {
-  const { key, prefix } = lists[list];
+export function listChanges(list: ListKind, before: Listing, after: Listing): Change[] {
+  const { key, noun } = lists[list];
+  const prefix = list === "tools" ? "" : `${noun} `;
   const [old = new Map(), current = new Map()] = [before, after].map(
     ({ entries }) => new Map(entries.filter((entry) => stringAt(entry, key)).map((entry) => [at(entry, key), entry])),
   );
@@ -92,7 +84,7 @@ export const sentenceOf = ({ impact, text }: Change): string => `${impacts[impac
 
 /** One sentence for each change between two results of a list method. */
 export function pageChanges(before: unknown, after: unknown): string[] {
-  const list = listNames.find((name) => Array.isArray(at(before, name)) && Array.isArray(at(after, name)));
+  const list = listKinds.find((name) => Array.isArray(at(before, name)) && Array.isArray(at(after, name)));
   if (!list) return [];
   const pageOf = (result: unknown): Listing => ({
     entries: arrayAt(result, list),

@@ -1,5 +1,6 @@
 // What a server offers its callers, read from the server or from a recording of it, and how two offers differ.
 import { Client } from "../../client/client.ts";
+import { kindByMethod, type ListKind, listKinds, lists } from "../../client/lists.ts";
 import {
   arrayAt,
   at,
@@ -15,17 +16,9 @@ import type { Target } from "../../client/wire.ts";
 import type { ClientCapabilities, JsonObject } from "../../protocol/types.ts";
 import { learnSeen } from "../events.ts";
 import type { TranscriptStream } from "../file.ts";
-import { mapStrings, more, parseTemplate } from "../pattern.ts";
+import { mapStrings, more } from "../pattern.ts";
 import { messageOf } from "../threads.ts";
-import {
-  type Change,
-  type Listing,
-  type ListName,
-  listChanges,
-  listNames,
-  lists,
-  mostHarmfulFirst,
-} from "./changes.ts";
+import { type Change, type Listing, listChanges, mostHarmfulFirst } from "./changes.ts";
 import { isSame, keysOf } from "./schema-changes.ts";
 
 export interface Offer {
@@ -39,17 +32,15 @@ export interface Offer {
   /** What the client declared. A server may offer more to a client that can do more. */
   clientCapabilities?: ClientCapabilities;
   /** A list is absent if a recording does not show it. */
-  lists: Partial<Record<ListName, Listing>>;
+  lists: Partial<Record<ListKind, Listing>>;
 }
-
-const capabilityFor = (list: ListName): string => (list === "resourceTemplates" ? "resources" : list);
 
 /** A server that does not declare a list has nothing in it. */
 function withUndeclaredLists(offer: Offer): Offer {
   const capabilities = offer.greeting?.capabilities;
   if (!isObject(capabilities) || capabilities["..."] === more) return offer;
-  for (const list of listNames)
-    if (capabilities[capabilityFor(list)] === undefined) offer.lists[list] ??= { entries: [], isWhole: true };
+  for (const list of listKinds)
+    if (capabilities[lists[list].capability] === undefined) offer.lists[list] ??= { entries: [], isWhole: true };
   return offer;
 }
 
@@ -60,13 +51,7 @@ export function recordedOffer({ name, steps }: TranscriptStream): Offer {
   const seen = new Map<string, unknown>();
   // A time in a description, or a hidden credential, stays a placeholder, and so equals any other.
   const withIds = (text: string): string =>
-    parseTemplate(text).names.reduce(
-      (filled, each) =>
-        /^\$(id|uuid)\d/.test(each) && seen.has(each)
-          ? filled.replace(`{{${each}}}`, () => String(seen.get(each)))
-          : filled,
-      text,
-    );
+    text.replace(/\{\{(\$(?:id|uuid)\d[\w-]*)\}\}/g, (placeholder, name) => String(seen.get(name) ?? placeholder));
   for (const step of steps) {
     learnSeen(step.line, seen);
     for (const message of messagesIn(messageOf(step))) {
@@ -90,7 +75,7 @@ function takeResult(offer: Offer, request: JsonObject, result: unknown, withIds:
     offer.clientCapabilities = declared as ClientCapabilities;
   }
   if (/^(initialize|server\/discover)$/.test(String(request.method)) && isObject(result)) offer.greeting = result;
-  const list = listNames.find((each) => lists[each].method === request.method);
+  const list = kindByMethod.get(request.method);
   if (!list || !Array.isArray(at(result, list))) return;
   const [earlier, isFirstPage] = [offer.lists[list], at(request, "params", "cursor") === undefined];
   if (earlier ? earlier.isWhole : !isFirstPage) return;
@@ -112,15 +97,10 @@ export async function liveOffer(target: Target, timeoutMs: number, like?: Offer)
     like?.revision && (await Client.connect(target, { ...options, revision: like.revision }).catch(() => {}));
   const client = inKind || (await Client.connect(target, options));
   const { revision, greeting, era } = client;
-  const offer: Offer = {
-    name: target.name,
-    revision,
-    greeting,
-    eras: { modern: era === "modern", legacy: true },
-    lists: {},
-  };
+  const eras = { modern: era === "modern", legacy: true };
+  const offer: Offer = { name: target.name, revision, greeting, eras, lists: {} };
   try {
-    for (const list of listNames.filter((each) => at(greeting, "capabilities", capabilityFor(each)) !== undefined)) {
+    for (const list of listKinds.filter((each) => at(greeting, "capabilities", lists[each].capability) !== undefined)) {
       const entries = await client.list(list).catch((error: Error & { code?: unknown }) => {
         // Many servers that have resources lack the method that lists templates.
         if (error.code === -32601) return [];
@@ -180,13 +160,13 @@ export function compareOffers(before: Offer, after: Offer): { changes: Change[];
     notes.push(
       `The capabilities were not compared: one side speaks ${before.revision}, and the other ${after.revision}.`,
     );
-  for (const list of listNames) {
+  for (const list of listKinds) {
     const [old, current] = [before.lists[list], after.lists[list]];
     if (old && current) changes.push(...listChanges(list, old, current));
     else notes.push(`${lists[list].method} was not compared: ${(old ? after : before).name} does not show it.`);
     hasCompared ||= Boolean(old && current && old.entries.length + current.entries.length > 0);
   }
-  if (!hasCompared && listNames.some((list) => !before.lists[list] || !after.lists[list]))
+  if (!hasCompared && listKinds.some((list) => !before.lists[list] || !after.lists[list]))
     throw new Error(`Nothing could be compared. ${notes.join(" ")} Record a session in which the client lists them.`);
   return { changes: mostHarmfulFirst(changes), notes };
 }

@@ -1,5 +1,6 @@
 // What a change to a JSON Schema does to the set of values that it accepts.
 import { arrayAt, at, isObject } from "../../client/message.ts";
+import { referredTo } from "../../client/schemas.ts";
 import type { JsonObject } from "../../protocol/types.ts";
 import { clip } from "../../support/clip.ts";
 import { differences } from "../replay/diff.ts";
@@ -53,11 +54,19 @@ function describeKeyword(keyword: string, before: unknown, after: unknown): stri
   return `has a different ${keyword}${prose.has(keyword) ? "" : `: ${shown(after)}, where it had ${shown(before)}`}`;
 }
 
-/** What a reference within the schema points to. One to anywhere else is never followed. */
-function referent(root: unknown, reference: unknown): unknown {
-  if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;
-  const keys = reference.split("/").slice(1);
-  return keys.reduce((parent, key) => Object(parent)[key.replaceAll("~1", "/").replaceAll("~0", "~")], root);
+/** For an integer, "above 0" is "at least 1". Generators write it either way. */
+function withInclusiveBounds(schema: JsonObject): JsonObject {
+  const { exclusiveMinimum: above, exclusiveMaximum: below } = schema;
+  const copy = { ...schema };
+  if (typeof above === "number") {
+    copy.minimum = Math.max(Math.floor(above) + 1, Number(schema.minimum ?? -Infinity));
+    delete copy.exclusiveMinimum;
+  }
+  if (typeof below === "number") {
+    copy.maximum = Math.min(Math.ceil(below) - 1, Number(schema.maximum ?? Infinity));
+    delete copy.exclusiveMaximum;
+  }
+  return copy;
 }
 
 /** The schema with its reference followed, and with `true` and `const` spelt as the general cases that they are. */
@@ -65,10 +74,11 @@ function plainly(root: unknown, schema: unknown): unknown {
   if (schema === true || schema === undefined) return {};
   if (!isObject(schema)) return schema;
   let whole = schema;
-  for (let hops = 0; hops < 10 && isObject(referent(root, whole.$ref)); hops++) {
+  for (let hops = 0; hops < 10 && isObject(referredTo(whole, root)); hops++) {
     const { $ref, ...rest } = whole;
-    whole = { ...(referent(root, $ref) as JsonObject), ...rest };
+    whole = { ...(referredTo({ $ref }, root) as JsonObject), ...rest };
   }
+  if (whole.type === "integer") whole = withInclusiveBounds(whole);
   return whole.const === undefined ? whole : { ...whole, enum: [whole.const] };
 }
 

@@ -34,7 +34,7 @@ export function idsIn(message: unknown): (string | number)[] {
       ? /\d|[a-z][A-Z]|[^aeiouy_-]{4}/.test(leaf)
       : looksRandom(leaf) && !/^\/|\./.test(leaf);
     if (isWhole && opaque.test(leaf)) ids.push(leaf);
-    else if (/\d/.test(leaf)) ids.push(...(leaf.match(words) ?? []).filter(looksRandom));
+    else if (looksRandom(leaf)) ids.push(...(leaf.match(words) ?? []).filter(looksRandom));
   });
   return ids;
 }

@@ -19,6 +19,8 @@ export interface Upstream {
   authorizer?: Authorizer;
 }
 
+type See = Recorder["see"];
+
 /** These concern one connection. Without accept-encoding, the bodies can be read on their way. */
 const ownHeaders = /^(host|connection|keep-alive|transfer-encoding|upgrade|expect|accept-encoding|sec-websocket-.*)$/;
 
@@ -26,10 +28,10 @@ function forwarded(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !ownHeaders.test(name)));
 }
 
-export function httpProxy({ url, headers, secrets, authorizer }: Upstream, recorder: () => Recorder): RequestListener {
+export function httpProxy({ url, headers, secrets, authorizer }: Upstream, see: See): RequestListener {
   let hasBody = false;
   let count = 0;
-  const emitter = new Emitter((event) => recorder().see(event, hasBody));
+  const emitter = new Emitter((event) => see(event, hasBody));
   return async (request, response) => {
     const body = await readBody(request, response);
     if (!body) return;
@@ -85,11 +87,7 @@ export function httpProxy({ url, headers, secrets, authorizer }: Upstream, recor
 }
 
 /** A transcript is one conversation, so it takes one socket. */
-export function socketProxy(
-  upstream: Upstream,
-  recorder: () => Recorder,
-  done: (error?: Error) => void,
-): LocalHandlers["socket"] {
+export function socketProxy(upstream: Upstream, see: See, done: (error?: Error) => void): LocalHandlers["socket"] {
   let isTaken = false;
   return async (client, request) => {
     client.on("error", () => {});
@@ -102,7 +100,7 @@ export function socketProxy(
     const server = await openSocket(url, headers, timeoutMs, authorizer).catch((error: Error) => done(error));
     if (!server) return client.terminate();
     const emitter = new Emitter((event) => {
-      recorder().see(event.kind === "end" ? { ...event, code: undefined } : event);
+      see(event.kind === "end" ? { ...event, code: undefined } : event);
       if (event.kind === "end") emitter.stop();
     });
     const sides = [

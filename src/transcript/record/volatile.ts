@@ -66,10 +66,8 @@ export class LineMaker {
   headers(headers: HttpHeaders, from: Side): HttpHeaders {
     const kinds: Record<string, Kind> = { "mcp-session-id": "session", "last-event-id": "event", "mcp-name": "task" };
     const entries = Object.entries(headers).map(([name, value]) => {
-      const [kind, text] = [
-        kinds[name],
-        this.#hide(value, from, isSecretName(name) ? name.replace(/^mcp-param-/, "") : undefined) as string,
-      ];
+      const kind = kinds[name];
+      const text = this.#hide(value, from, isSecretName(name) ? name.replace(/^mcp-param-/, "") : undefined) as string;
       // A challenge names the server's address, which a replay need not share.
       if (name === "www-authenticate") return [name, "{{string}}"];
       // A session id lets its holder act as the client, so it is not kept under `seen`.
@@ -171,11 +169,8 @@ export class LineMaker {
   #variable(name: string, secret: string): string {
     let variable = this.#variableOf.get(secret);
     if (variable === undefined) {
-      const stem = `BAREWIRE_${name
-        .replace(/([a-z])([A-Z])/g, "$1_$2")
-        .replace(/\W/g, "_")
-        .toUpperCase()
-        .replace(/^BAREWIRE_/, "")}`;
+      const words = name.replace(/([a-z])([A-Z])/g, "$1_$2").replace(/\W/g, "_");
+      const stem = `BAREWIRE_${words.toUpperCase().replace(/^BAREWIRE_/, "")}`;
       variable = this.variables.has(stem) ? `${stem}_${this.#variablesMade + 1}` : stem;
       this.#variablesMade++;
       this.variables.add(variable);

@@ -65,6 +65,6 @@ export async function replayFile(transcript: Transcript, target: Target, options
     ...(transcript.torn ? ["The recording was cut short. Its last half line was left out."] : []),
     ...conclusion.notes,
   ];
-  const outcomes = findings ? [matchOutcome({ findings }), ...suite.outcomes.slice(1)] : suite.outcomes;
+  const outcomes = findings ? [matchOutcome(findings), ...suite.outcomes.slice(1)] : suite.outcomes;
   return { ...suite, outcomes, ...(notes.length > 0 && { notes }) };
 }

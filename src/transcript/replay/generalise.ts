@@ -1,5 +1,6 @@
 // Finds the smallest parts of a pattern that differ from a live value, and puts captures in their place.
 import { at, isObject } from "../../client/message.ts";
+import { mapValues } from "../../protocol/json.ts";
 import { type Captures, listed, onTrial, parseTemplate } from "../pattern.ts";
 import { timeOrUuid, word } from "../varying.ts";
 import { byName, differences } from "./diff.ts";
@@ -59,18 +60,12 @@ export function generalise(pattern: unknown, actual: unknown, captures: Captures
       return generalise(entry, other, captures, capture);
     });
   }
-  if (isObject(pattern) && isObject(actual)) {
-    const entries = Object.entries(pattern);
-    return Object.fromEntries(
-      entries.map(([key, member]) => [key, generalise(member, at(actual, key), captures, capture)]),
-    );
-  }
+  if (isObject(pattern) && isObject(actual))
+    return mapValues(pattern, (member, key) => generalise(member, at(actual, key), captures, capture));
   if (differences(pattern, actual, onTrial(captures)).length === 0) return pattern;
   if (typeof pattern === "number" && typeof actual === "number") return capture(pattern, actual, true);
-  return typeof pattern === "string" &&
-    typeof actual === "string" &&
-    !pattern.includes(mark) &&
-    !pattern.includes("{{!")
-    ? generaliseText(pattern, actual, captures, capture)
-    : pattern;
+  if (typeof pattern !== "string" || typeof actual !== "string") return pattern;
+  return pattern.includes(mark) || pattern.includes("{{!")
+    ? pattern
+    : generaliseText(pattern, actual, captures, capture);
 }

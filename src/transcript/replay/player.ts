@@ -31,7 +31,6 @@ class Player {
   readonly stage: Stage;
   readonly #transcript: Transcript;
   readonly #options: PlayOptions;
-  readonly #timeoutMs: number;
   readonly #optional = new Map<string, Step[]>();
   readonly #logs: Logs;
   #current: Step | undefined;
@@ -42,7 +41,6 @@ class Player {
     const { timeoutMs = 10_000, env } = options;
     this.#transcript = transcript;
     this.#options = options;
-    this.#timeoutMs = timeoutMs;
     const valueFor = (name: string): unknown => {
       if (this.result.captures.has(name)) return this.result.captures.get(name);
       const variable = name.slice("env:".length);
@@ -74,6 +72,7 @@ class Player {
           const closesInput = step.line.end !== undefined && step.exchange === undefined;
           if (closesInput && !canEndInput) break;
           if (this.#logs.isExpecting) await this.#logs.wait(closesInput || step.line.http?.method === "DELETE");
+          // The half puts it after all that has arrived so far, and before whatever comes next.
           result.played.set(step, { order: stage.order + 0.5 });
           this.#lastSentAt = stage.order;
           await stage.play(step, request);
@@ -107,11 +106,9 @@ class Player {
     const { stage } = this;
     // An exit cannot be seen over HTTP, nor the end of a stream anywhere else.
     if (stage.overHttp !== (step.exchange !== undefined)) return;
-    if (!(await stage.inbox.until(() => (request ? request.finished : stage.ended !== undefined), this.#timeoutMs)))
-      this.#stop(
-        `The ${request ? "response" : "server"} did not end within ${this.#timeoutMs / 1000} s.`,
-        request?.event,
-      );
+    const hasEnded = (): boolean => (request ? request.finished : stage.ended !== undefined);
+    const complaint = `The ${request ? "response" : "server"} did not end within ${stage.timeoutMs / 1000} s.`;
+    if (!(await stage.inbox.until(hasEnded, stage.timeoutMs))) this.#stop(complaint, request?.event);
     this.result.played.set(step, { order: stage.order + 0.5, event: stage.ended });
     const { code } = step.line;
     if (code !== undefined && stage.ended && stage.ended.code !== code)
@@ -180,13 +177,15 @@ class Player {
       played.head = event;
       this.#report(describeMismatch(found), [request.event, event]);
     }
-    if (!isEventStream(event.headers)) await this.stage.inbox.until(() => request.finished, this.#timeoutMs);
+    if (!isEventStream(event.headers)) await this.stage.inbox.until(() => request.finished, this.stage.timeoutMs);
   }
 
   #silence(request: Sent | undefined): string {
     const end = this.stage.ended ?? (request?.end?.error ? request.end : undefined);
     if (end) return `the server ${describeEnd(end)}`;
-    return request?.finished ? "the server finished without it" : `it did not come within ${this.#timeoutMs / 1000} s`;
+    return request?.finished
+      ? "the server finished without it"
+      : `it did not come within ${this.stage.timeoutMs / 1000} s`;
   }
 
   #reportMissing(step: Step, request: Sent | undefined, played: Played): void {

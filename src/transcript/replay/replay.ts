@@ -1,5 +1,5 @@
 import type { Target } from "../../client/wire.ts";
-import type { Outcome, Suite } from "../../conformance/report/report.ts";
+import type { Finding, Outcome, Suite } from "../../conformance/report/report.ts";
 import { Judge } from "../../conformance/rules/judge.ts";
 import type { Transcript } from "../transcript.ts";
 import type { Performance, PlayOptions } from "./performance.ts";
@@ -16,14 +16,10 @@ export function appliesTo({ header: { only } }: Transcript, { transport }: Targe
   return only?.includes(transport) ?? true;
 }
 
-export function matchOutcome({ findings }: Pick<Performance, "findings">): Outcome {
+export function matchOutcome(findings: Finding[]): Outcome {
   const omitted = findings.length > mostFindings ? findings.length - mostFindings : undefined;
-  return {
-    ...matching,
-    status: findings.length > 0 ? "failed" : "passed",
-    findings: findings.slice(0, mostFindings),
-    omitted,
-  };
+  const status = findings.length > 0 ? "failed" : "passed";
+  return { ...matching, status, findings: findings.slice(0, mostFindings), omitted };
 }
 
 /** Plays a transcript and judges the conversation by the rules. The suite's first outcome is the match. */
@@ -38,7 +34,7 @@ export async function replayTranscript(
     return { suite: { name, notes, ms: 0, outcomes: [{ ...matching, status: "not observed", findings: [] }] } };
   }
   const start = performance.now();
-  const judge = new Judge(target.transport, { serverOnly: true });
+  const judge = new Judge(target.transport, { only: "server" });
   const played = await play(transcript, target, {
     ...options,
     onEvent(event) {
@@ -46,6 +42,6 @@ export async function replayTranscript(
       options.onEvent?.(event);
     },
   });
-  const outcomes = [matchOutcome(played), ...judge.finish()];
+  const outcomes = [matchOutcome(played.findings), ...judge.finish()];
   return { suite: { name, ms: performance.now() - start, outcomes }, performance: played };
 }

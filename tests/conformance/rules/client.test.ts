@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { clientFaultLines } from "../../../src/conformance/report/terminal.ts";
+import { brokenLines } from "../../../src/conformance/report/terminal.ts";
 import {
   answer,
   ask,
@@ -20,7 +20,7 @@ import {
   withHeaders,
 } from "./lines.ts";
 
-const ofClient = (lines, onFinding?) => judge(lines, false, "client", onFinding);
+const ofClient = (lines, onFinding?) => judge(lines, false, "client", { onFinding });
 const respond = (id) => ({ client: rpc({ id, result: {} }) });
 
 test.each(
@@ -69,8 +69,8 @@ test("every finding is heard as it is made, with its side and its line", () => {
     ...Array.from({ length: 12 }, (_, index) => ["client", "client-response-id", 5 + index]),
     ["server", "response-id", 17],
   ]);
-  expect(clientFaultLines("a.jsonl", outcomes).join("\n")).toMatch(
+  expect(brokenLines("a.jsonl", outcomes).join("\n")).toMatch(
     /client failed client-response-id[\s\S]*a\.jsonl:5: No unanswered request has the id 7\.[\s\S]*and 2 more/,
   );
-  expect(clientFaultLines("a.jsonl", ofClient([legacy()]))).toEqual([]);
+  expect(brokenLines("a.jsonl", ofClient([legacy()]))).toEqual([]);
 });

@@ -76,10 +76,10 @@ export function transcript(lines) {
 }
 
 /** `waited` says that the client gave up at the end, which a transcript cannot show. */
-export function judge(lines, waited = false, side = "server", onFinding?) {
+export function judge(lines, waited = false, side = "server", options = {}) {
   const parsed = parseTranscript(transcript(lines));
   const judging = new Judge(parsed.header.transport ?? "stdio", {
-    onFinding,
+    ...options,
     inspectors: [inspectServed, inspectSkillFiles()],
   });
   for (const event of transcriptEvents(parsed)) judging.see(event);

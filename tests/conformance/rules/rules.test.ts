@@ -27,6 +27,13 @@ describe.each(Object.keys(cases))("%s", (id) => {
   });
 });
 
+test("the client gets the same outcomes when it is judged alone", () => {
+  for (const lines of Object.values(cases).map((linesOf) => linesOf(true))) {
+    const [alone, beside] = [{ only: "client" }, {}].map((options) => judge(lines, false, "client", options));
+    expect(JSON.stringify(alone)).toBe(JSON.stringify(beside));
+  }
+});
+
 test("with no events, no rule is observed", () => {
   expect(new Set(judge([]).map(({ status }) => status))).toEqual(new Set(["not observed"]));
 });

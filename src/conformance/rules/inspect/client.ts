@@ -5,7 +5,7 @@ import { shapesOf } from "../../shapes/methods.ts";
 import { asLegacy, lastLegacy, modern, type Revision } from "../../shapes/revisions.ts";
 import type { Conversation } from "../conversation.ts";
 import { defectsOf } from "../envelope.ts";
-import { type Call, type Exchange, type Inspector, type Notice, perScope, type Scope } from "../model.ts";
+import { type Call, type Exchange, type Inspector, type Notice, perScope } from "../model.ts";
 import type { Check, Problem, Tally } from "../tally.ts";
 import { type Fields, fields, isId, quote, Recent } from "../values.ts";
 import { checkEnvelope } from "./framing.ts";
@@ -41,6 +41,9 @@ function checkOrder(call: Call, link: Conversation, check: Check): void {
   const awaited = scope.revision || link.session === scope ? "notifications/initialized" : "the result of initialize";
   check("client-initialized", !scope.initialized && `${method} came before ${awaited}.`);
 }
+
+/** Where in the conversation a message of the client's is. */
+type Place = Pick<Notice, "scope" | "exchange" | "revision" | "check">;
 
 export class ClientInspector implements Inspector {
   readonly #tally: Tally;
@@ -97,12 +100,12 @@ export class ClientInspector implements Inspector {
     if (message === undefined) return;
     const isBatch = Array.isArray(message) && message.length > 0;
     check("client-message", isBatch && revision && revision >= "2025-06-18" && `${revision} has no batches.`);
+    const place = { scope, exchange, revision, check };
     for (const member of isBatch ? message : [message]) {
       const kind = checkEnvelope(member, (_, problem) => check("client-message", problem), "client");
       if (!kind) continue;
-      if (isReply(member)) this.#response(fields(member), scope, exchange, revision, check);
-      else if (kind === "notice" && at(member, "id") === undefined)
-        this.#notification(fields(member), scope, exchange, revision, check);
+      if (isReply(member)) this.#response(fields(member), place);
+      else if (kind === "notice" && at(member, "id") === undefined) this.#notification(fields(member), place);
     }
     for (const call of calls) if (call.id !== undefined && call.method) this.#request(call, revision, check);
   }
@@ -134,13 +137,7 @@ export class ClientInspector implements Inspector {
       );
   }
 
-  #notification(
-    { method, params }: Fields,
-    scope: Scope,
-    exchange: Exchange | undefined,
-    revision: Revision | undefined,
-    check: Check,
-  ): void {
+  #notification({ method, params }: Fields, { scope, exchange, revision, check }: Place): void {
     if (!revision) return;
     const shapes = shapesOf(revision);
     const name = method as string;
@@ -156,28 +153,18 @@ export class ClientInspector implements Inspector {
     if (name !== "notifications/cancelled" || requestId === undefined || (exchange && !scope.client)) return;
     const { sent } = this.#requestsOf(this.#link().ledger({ exchange, scope }));
     if (sent.get(requestId) === "initialize") check("client-cancel-target", "The client cancelled initialize.");
-    else
-      check(
-        "client-cancel-target",
-        !sent.has(requestId) && !sent.forgot && `No request had the id ${quote(requestId)}.`,
-      );
+    else check("client-cancel-target", sent.lacks(requestId) && `No request had the id ${quote(requestId)}.`);
   }
 
-  #response(
-    { id, result, error }: Fields,
-    scope: Scope,
-    exchange: Exchange | undefined,
-    revision: Revision | undefined,
-    check: Check,
-  ): void {
+  #response({ id, result, error }: Fields, { scope, exchange, revision, check }: Place): void {
     // An error without an id answers something that the client could not read.
     if ((id ?? null) === null && error !== undefined) return;
     // The request may have come before the recording began.
     if (exchange && !scope.client && revision !== modern) return;
     const { owed } = this.#requestsOf(this.#link().ledger({ exchange, scope }));
     const method = owed.get(id);
+    check("client-response-id", owed.lacks(id) && `No unanswered request has the id ${quote(id)}.`);
     owed.delete(id);
-    check("client-response-id", !method && !owed.forgot && `No unanswered request has the id ${quote(id)}.`);
     const signature = method && revision && shapesOf(revision).requests.server.get(method);
     // A task stands in for the result that is still to come.
     if (!signature || !isObject(result) || result.task !== undefined) return;

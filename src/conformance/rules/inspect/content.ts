@@ -1,11 +1,10 @@
 // Resources, prompts, and the formats inside content.
+import { kindByMethod } from "../../../client/lists.ts";
 import { at, metaKeys, stringAt } from "../../../client/message.ts";
 import { modern } from "../../shapes/revisions.ts";
 import { finalResult, type Inspector, isAbsent, type Reply, unlessRefused } from "../model.ts";
 import type { Check } from "../tally.ts";
 import { type Fields, fields, items, namesNothing, quote } from "../values.ts";
-
-import { listMembers } from "./lists.ts";
 
 // These look for what is forbidden: a pattern for what is allowed would overflow the stack on megabytes.
 function isUri(text: string): boolean {
@@ -92,7 +91,7 @@ export const inspectContent: Inspector = {
     if (call.method === "prompts/get") checkPrompt(reply, result);
     else if (call.method === "resources/read") checkRead(reply, result);
     else if (call.method === "tools/call") for (const block of items(result?.content)) checkBlock(block, check);
-    for (const item of items(at(result, listMembers.get(call.method) ?? ""))) {
+    for (const item of items(at(result, kindByMethod.get(call.method) ?? ""))) {
       checkIcons(item, check);
       if (call.method === "resources/list") checkUri(at(item, "uri"), check);
       const template = stringAt(item, "uriTemplate");

@@ -18,7 +18,8 @@ function portabilityProblem(text: string): Problem {
 function whyNoMessage(line: string): string {
   if (/^\ufeff[[{]/.test(line)) return "starts with a byte order mark, which clients do not expect.";
   if (/^\s*(?:[[\]{}],?\s*$|"[^"]*"\s*:)/.test(line)) return "is a piece of JSON. A message must be on one line.";
-  if (/^\s*\[?\s*\{\s*"/.test(line)) return "is not whole JSON: it is cut off, damaged, or joined to another message.";
+  if (/^\s*(?:\[\s*)?\{\s*"/.test(line))
+    return "is not whole JSON: it is cut off, damaged, or joined to another message.";
   return "is not a message. Logs belong on stderr.";
 }
 

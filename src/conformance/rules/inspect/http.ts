@@ -115,10 +115,8 @@ export class HttpInspector implements Inspector {
 
   overdue(exchange: Exchange, link: Conversation, ms: number): void {
     if (exchange.response || exchange.call || !exchange.body) return;
-    this.#about(exchange, link.revisionOf(exchange))(
-      "http-accepted",
-      `A notification got no status within ${ms / 1000} s.`,
-    );
+    const check = this.#about(exchange, link.revisionOf(exchange));
+    check("http-accepted", `A notification got no status within ${ms / 1000} s.`);
   }
 
   /** `end` is absent if the link stopped first. */
@@ -139,12 +137,10 @@ export class HttpInspector implements Inspector {
         );
     }
     const { session } = link;
-    if (session?.issued && lacksSession(exchange) && status >= 400 && !isRefusable)
-      this.#about(
-        exchange,
-        session.revision,
-        last,
-      )("http-session-required", status !== 400 && `A request without the session id got ${status}.`);
+    if (session?.issued && lacksSession(exchange) && status >= 400 && !isRefusable) {
+      const checkInSession = this.#about(exchange, session.revision, last);
+      checkInSession("http-session-required", status !== 400 && `A request without the session id got ${status}.`);
+    }
     if (end?.from === "server" && !isRefusable && !exchange.answered) this.#unanswered(exchange, link, end, check);
     else if (exchange.answered && isStream(response)) check("http-stream-response", false);
     // A legacy response may still come on a resumed stream.
@@ -161,24 +157,15 @@ export class HttpInspector implements Inspector {
     else if (status >= 400 && status < 500) {
       if (link.revisionOf(call) !== modern || call.fault) return;
       const { header, headerOptional, meta, version } = defectsOf(call);
-      const rule = version
-        ? "unsupported-version"
-        : meta
-          ? "meta-required"
-          : header
-            ? "http-header-mismatch"
-            : "request-answered";
+      const ruleOfHeaders = header ? "http-header-mismatch" : "request-answered";
+      const rule = version ? "unsupported-version" : meta ? "meta-required" : ruleOfHeaders;
       if (!headerOptional) check(rule, `The ${status} has no JSON-RPC error in its body.`);
     } else if (isStream(response) && !call.isModern && scope.revision) {
       const isResumable = exchange.hadEventId && scope.revision >= "2025-11-25";
       if (!isResumable) check("http-stream-response", "The stream ended before the response.");
-    } else if (request.method === "POST")
-      checkUnanswered(
-        link,
-        this.#tally,
-        call,
-        response ? `in the ${status} that answered it` : "before the connection closed",
-        end,
-      );
+    } else if (request.method === "POST") {
+      const when = response ? `in the ${status} that answered it` : "before the connection closed";
+      checkUnanswered(link, this.#tally, call, when, end);
+    }
   }
 }

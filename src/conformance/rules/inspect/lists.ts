@@ -1,32 +1,14 @@
 // Capabilities against what is served, and paging.
+import { kindByMethod, lists } from "../../../client/lists.ts";
 import { at, stringAt } from "../../../client/message.ts";
 import { shapesOf } from "../../shapes/methods.ts";
 import type { RuleId } from "../catalogue.ts";
 import { finalResult, type Inspector, perScope, type Reply, unlessRefused } from "../model.ts";
 import { describeError, type Fields, fields, items, namesNothing, quote, Recent } from "../values.ts";
 
-export const listMembers: ReadonlyMap<string, string> = new Map([
-  ["tools/list", "tools"],
-  ["prompts/list", "prompts"],
-  ["resources/list", "resources"],
-  ["resources/templates/list", "resourceTemplates"],
-]);
-
-/** A result with something at this path shows that the server has the feature. */
-const evidence = new Map<string, [capability: "tools" | "prompts" | "resources" | "completions", ...path: string[]]>([
-  ["tools/list", ["tools", "tools"]],
-  ["prompts/list", ["prompts", "prompts"]],
-  ["resources/list", ["resources", "resources"]],
-  ["resources/templates/list", ["resources", "resourceTemplates"]],
-  ["completion/complete", ["completions", "completion", "values"]],
-]);
-
 /** The capability that promises each method. */
-const promisedBy = new Map([
-  ["tools/list", ["tools"]],
-  ["prompts/list", ["prompts"]],
-  ["resources/list", ["resources"]],
-  ["resources/templates/list", ["resources"]],
+const promisedBy = new Map<string, string[]>([
+  ...Object.values(lists).map(({ method, capability }): [string, string[]] => [method, [capability]]),
   ["resources/subscribe", ["resources", "subscribe"]],
   ["completion/complete", ["completions"]],
   ["logging/setLevel", ["logging"]],
@@ -34,8 +16,11 @@ const promisedBy = new Map([
 ]);
 
 function checkDeclared({ call: { method, scope }, result, check }: Reply): void {
-  const [capability, ...path] = evidence.get(method) ?? [];
-  if (!scope.server || !capability || items(at(result, ...path)).length === 0) return;
+  const kind = kindByMethod.get(method);
+  const capability = kind ? lists[kind].capability : method === "completion/complete" && "completions";
+  const entries = kind ? at(result, kind) : at(result, "completion", "values");
+  // Only a result with something in it shows that the server has the feature.
+  if (!scope.server || !capability || items(entries).length === 0) return;
   const rule: RuleId = `${capability}-declared`;
   check(rule, !scope.server[capability] && `${method} returned entries, but ${capability} is not declared.`);
 }
@@ -50,7 +35,7 @@ function checkServed({ call, revision, error, sound, check }: Reply, nextCursor:
   if (!isValid || (params.cursor ?? nextCursor) !== nextCursor || !(isModern || scope.initialized)) return;
   const isMissing = error?.code === -32601;
   // A server with resources need not have templates, though clients show the error.
-  const isList = listMembers.has(method) && !(isMissing && method === "resources/templates/list");
+  const isList = kindByMethod.has(method) && !(isMissing && method === "resources/templates/list");
   // Other methods take a name, which may be what was wrong.
   const isBroken = isList ? error && error.code !== -32021 : isMissing;
   const problem = isBroken && `${promise.join(".")} is declared, but ${method} got ${describeError(error)}.`;
@@ -78,7 +63,7 @@ export function inspectLists(): Inspector {
     const walks = walksOf(scope);
     const definitions = method === "tools/list" ? scope.tools : method === "prompts/list" ? scope.prompts : undefined;
     const { cursor } = params;
-    const entries = result[listMembers.get(method) as string];
+    const entries = result[kindByMethod.get(method) as string];
     if (cursor === undefined) {
       walks.set(method, { next: undefined, cacheScope: result.cacheScope, cursors: new Recent() });
       if (Array.isArray(entries)) definitions?.clear();
@@ -113,7 +98,7 @@ export function inspectLists(): Inspector {
       const { call, error, sound, check } = reply;
       checkDeclared(reply);
       if (promisedBy.has(call.method)) checkServed(reply, walksOf(call.scope).get(call.method)?.next);
-      if (!listMembers.has(call.method)) return;
+      if (!kindByMethod.has(call.method)) return;
       const { cursor } = call.params;
       if (sound && error?.code !== -32601 && (namesNothing(cursor) || (cursor !== undefined && error?.code === -32602)))
         check("cursor-invalid", unlessRefused(reply, `${call.method} with an invalid cursor`, -32602));
@@ -122,10 +107,7 @@ export function inspectLists(): Inspector {
     },
 
     notice({ method, scope }) {
-      const changed = /^notifications\/(tools|prompts)\/list_changed$/.exec(method)?.[1] as
-        | "tools"
-        | "prompts"
-        | undefined;
+      const changed = (["tools", "prompts"] as const).find((kind) => method === `notifications/${kind}/list_changed`);
       if (!changed) return;
       scope[changed].clear();
       scope.listed.delete(`${changed}/list`);

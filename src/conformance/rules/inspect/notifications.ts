@@ -69,11 +69,7 @@ function checkCancellation(
   const { open } = link.ledger({ exchange, scope });
   const subscription = exchange?.call ?? open.get(requestId);
   if (revision !== modern) {
-    const { serverRequests } = scope;
-    check(
-      "cancel-target",
-      !serverRequests.has(requestId) && !serverRequests.forgot && `The server sent no request ${quote(requestId)}.`,
-    );
+    check("cancel-target", scope.serverRequests.lacks(requestId) && `The server sent no request ${quote(requestId)}.`);
   } else if (isListen(subscription) && subscription.id === requestId) {
     check("cancel-target", false);
     subscription.tornDown = true;

@@ -1,5 +1,5 @@
 // What real clients refuse or cut short, though the protocol allows it.
-import { at, isObject, stringAt } from "../../../client/message.ts";
+import { at, isObject, stringAt, typeOf } from "../../../client/message.ts";
 import type { JsonObject } from "../../../protocol/types.ts";
 import { type Refusal, refusals } from "../../../schema/refusals.ts";
 import { ruleFor } from "../catalogue/real-clients.ts";
@@ -33,7 +33,7 @@ function refusedIn(member: string, places: Subschema[], { id, refuses }: Refusal
 }
 
 function hasType(value: unknown, type: unknown): boolean {
-  const own = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+  const own = typeOf(value);
   const types = [type ?? own].flat();
   return types.includes(own) || (types.includes("integer") && Number.isInteger(value));
 }

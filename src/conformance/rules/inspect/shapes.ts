@@ -1,4 +1,5 @@
 // Whether results and params fit the schema of their revision.
+import { kindByMethod, listKinds, lists } from "../../../client/lists.ts";
 import { at, metaKeys } from "../../../client/message.ts";
 import { appsExtension } from "../../shapes/extensions.ts";
 import { shapesOf } from "../../shapes/methods.ts";
@@ -11,14 +12,7 @@ import { type Fields, fields, items, quote, subjectOf } from "../values.ts";
 
 const label = /^[a-z](?:[a-z0-9-]*[a-z0-9])?$/i;
 const name = /^(?:[a-z0-9](?:[\w.-]*[a-z0-9])?)?$/i;
-const cacheable = new Set([
-  "server/discover",
-  "tools/list",
-  "prompts/list",
-  "resources/list",
-  "resources/templates/list",
-  "resources/read",
-]);
+const cacheable = new Set([...kindByMethod.keys(), "server/discover", "resources/read"]);
 
 export function isMetaKey(key: string): boolean {
   const slash = key.indexOf("/");
@@ -27,13 +21,8 @@ export function isMetaKey(key: string): boolean {
 }
 
 /** What an entry of each list is called. */
-const entryKinds = new Map<unknown, string>([
-  ["tools", "tool"],
-  ["prompts", "prompt"],
-  ["resources", "resource"],
-  ["resourceTemplates", "template"],
-  ["skills", "skill"],
-]);
+const entryKinds = new Map<unknown, string>(listKinds.map((kind) => [kind, lists[kind].noun])).set("skills", "skill");
+const membersWithEntries = [...listKinds, "content", "contents"];
 
 /** Reports every place where a value departs from its shape. A place inside an entry of a list names that entry. */
 export function checkShape(check: Check, rule: RuleId, shape: Shape, value: unknown, root: string, what: string): void {
@@ -96,7 +85,7 @@ export const inspectShapes: Inspector = {
     if (!result || call.fault) return;
     checkMeta(result, check);
     const signature = shapes.requests.client.get(call.method);
-    for (const list of signature ? ["tools", "prompts", "resources", "resourceTemplates", "content", "contents"] : [])
+    for (const list of signature ? membersWithEntries : [])
       for (const item of items(result[list])) {
         const kind = entryKinds.get(list);
         if (at(item, "_meta")) checkMeta(item, check, kind && subjectOf(kind, item));

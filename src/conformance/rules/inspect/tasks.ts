@@ -1,5 +1,5 @@
 // Tasks in the core of 2025-11-25, and in the extension of 2026-07-28.
-import { at, stringAt } from "../../../client/message.ts";
+import { at, idKey, stringAt } from "../../../client/message.ts";
 import { modern, tasksExtension } from "../../shapes/revisions.ts";
 import {
   clientCapabilities,
@@ -107,7 +107,7 @@ export function inspectTasks(): Inspector {
       const place = `${quote(key)} of the task ${quote(taskId)}`;
       // Enough to tell two questions apart, whatever the order of their members.
       const gist = `${quote(at(request, "method"))} ${quote(at(request, "params", "message"))}`;
-      const id = `${stringAt({ taskId }, "taskId")}\n${key}`;
+      const id = `${idKey(taskId)}\n${key}`;
       check("tasks-input-keys", (questions.get(id) ?? gist) !== gist && `The key ${place} now means another request.`);
       questions.set(id, gist);
     }

@@ -85,7 +85,8 @@ function checkCall(reply: Reply): void {
 export function inspectTools(): Inspector {
   let firstPage: unknown[] = [];
 
-  function checkOrder(names: unknown[], check: Check): void {
+  function checkOrder(tools: Fields[], check: Check): void {
+    const names = tools.map(({ name }) => name);
     const before = new Set(firstPage);
     if (names.length > 1 && names.length === firstPage.length && names.every((name) => before.has(name)))
       check(
@@ -102,11 +103,7 @@ export function inspectTools(): Inspector {
       if (call.method !== "tools/list" || !reply.result) return;
       const tools = items(reply.result.tools).map(fields);
       for (const tool of tools) checkDefinition(tool, check);
-      if (call.isModern && call.params.cursor === undefined)
-        checkOrder(
-          tools.map(({ name }) => name),
-          check,
-        );
+      if (call.isModern && call.params.cursor === undefined) checkOrder(tools, check);
     },
   };
 }
