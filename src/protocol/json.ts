@@ -26,6 +26,9 @@ export function stringify(value: unknown): string {
   }
 }
 
+/** Under this key, structured content may offer its own JSON, as rows do that came from another process as text. */
+export const JSON_TEXT: unique symbol = Symbol.for("barewire.json");
+
 /** A lone surrogate keeps its escape here, for an id that must be echoed exactly. */
 export function escapeSeparators(json: string): string {
   return json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
@@ -35,8 +38,7 @@ export function escapeSeparators(json: string): string {
  * JSON on one line that every client can parse. It mends two things that JSON allows and clients choke on: some split
  * lines at a bare U+2028 or U+2029, and strict parsers reject the escape that JSON.stringify writes for half an emoji.
  */
-export function toJson(value: unknown): string {
-  const json = stringify(value);
+export function toJson(value: unknown, json: string = stringify(value)): string {
   // A text can be searched before it is serialised, which spares V8 one copy of a long one.
   const isSafe = typeof value === "string" ? !/[\u2028\u2029\ud800-\udfff]/.test(value) : !needsMending(json);
   if (isSafe) return json;

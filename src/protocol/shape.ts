@@ -1,5 +1,5 @@
 // Fits what a server has to say to a revision, so that no client gets a field or content type that it cannot read.
-import { isObject, toJson } from "./json.ts";
+import { isObject, JSON_TEXT, toJson } from "./json.ts";
 import type { Revision, Trait } from "./revisions.ts";
 import type { Content, Implementation, JsonObject, PromptResult, ResourceResult, ToolResult } from "./types.ts";
 
@@ -78,7 +78,7 @@ export function shapeToolResult(result: ToolResult, revision: Revision): string 
   }
   let others = isError === undefined ? "" : `,"isError":${!!isError}`;
   if (structured !== undefined) {
-    const json = toJson(structured);
+    const json = toJson(structured, (structured as { [JSON_TEXT]?: string } | null)?.[JSON_TEXT]);
     // 2025-06-18 server/tools: structured content is repeated as text, for clients that read only that.
     blocks ||= textJson(json);
     // Clients check structured content against the output schema even on an error, and then hide the error.
