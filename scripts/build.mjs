@@ -34,6 +34,11 @@ const groups = Object.entries({
     /src.(kernel|protocol|schema.(standard|zod)\.ts|support.host|transport.limits|handlers.(lifecycle|lists|tools))/,
   preset: /src.(index|handlers.preset)\.ts/,
   "stdio-transport": /src.transport.stdio/,
+  command: /src.(cli.command|support.(terminal|version))\.ts/,
+  serving: /src.cli.serve(-flags)?\.ts/,
+  "sqlite-basics": /src.sqlite.(file|messages|sql|table|child.file.folder)\.ts/,
+  "sqlite-server": /src.sqlite.server\.ts/,
+  "http-basics": /src.transport.http.(endpoint|exchange|gate)\.ts/,
 }).map(([name, test], index) => ({ name, test, priority: 100 - index }));
 
 // The bundler also imports a file that is not used, in case it has side effects. Ours have none, and a user's bundler
