@@ -1,1 +1,1 @@
-export const version: string = "0.1.0";
+export const version: string = "0.2.0";
