@@ -1,11 +1,12 @@
 // The manual's pages on the database server. `npx vitest run tests/docs/database.test.ts --update` rewrites their tables.
+import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { createSqliteServer } from "barewire/sqlite";
 import { expect, test } from "vitest";
 import { createFile } from "../sqlite/support.ts";
-import { root } from "../support/paths.ts";
+import { cli, root } from "../support/paths.ts";
 import { expectGenerated, table } from "./generated.ts";
 
 const { properties: keys, definitions } = createRequire(import.meta.url)("barewire/sqlite.schema.json");
@@ -66,4 +67,13 @@ test.each(["fixed-tools", "team", "record", "reference/sqlite-config"])("the con
   writeFileSync(config, blocks(page, "yaml").join(""));
   const { server } = await createSqliteServer({ config, database });
   await server.close();
+});
+
+test.skipIf(process.platform === "win32")("the calls in sqlite.md print what it shows", () => {
+  const calls = [...read("sqlite").matchAll(/```sh\n(barewire call .*)\n```\n\n```text\n([^`]*)```/g)];
+  expect(calls.length).toBeGreaterThan(2);
+  for (const [, command, shown] of calls) {
+    const line = command.replaceAll("barewire ", `"${process.execPath}" "${cli}" `);
+    expect(spawnSync(line, { shell: true, encoding: "utf8" }).stdout).toBe(shown);
+  }
 });
