@@ -1,23 +1,24 @@
 // What it costs never to lock: queries on a closed file, a live WAL file and a busy rollback file.
 //   node bench/sqlite/live.mjs [--rows 3000000] [--cli path/to/another/cli.js] [-- flags for the server]
 // The writer has no busy timeout. Every answer is checked.
-import { fork, spawn } from "node:child_process";
+import { fork } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, mkdtempSync, rmSync, statSync } from "node:fs";
-import { cpus, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import Database from "better-sqlite3";
+import { connect, here } from "./client.mjs";
 import { ordersFile } from "./orders.mjs";
+import { MACHINE, median, printRow } from "./timing.mjs";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     rows: { type: "string", default: "3000000" },
-    cli: { type: "string", default: fileURLToPath(new URL("../../dist/cli.js", import.meta.url)) },
+    cli: { type: "string", default: here("../../dist/cli.js") },
     write: { type: "string" },
     every: { type: "string" },
   },
@@ -56,16 +57,11 @@ async function measure({ journal, every }, folder) {
   new Database(file).exec(`PRAGMA journal_mode = ${journal}; PRAGMA user_version = 1`).close();
   const writer = every && fork(fileURLToPath(import.meta.url), ["--write", file, "--every", every, "--rows", rows]);
   if (writer) await once(writer, "message");
-  const server = spawn(process.execPath, [values.cli, "sqlite", file, ...positionals], { stdio: "pipe" });
-  const lines = createInterface(server.stdout)[Symbol.asyncIterator]();
-  const request = async (method, params) => {
-    server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method, params })}\n`);
-    return JSON.parse((await lines.next()).value).result;
-  };
+  const server = await connect([process.execPath, values.cli, "sqlite", file, ...positionals]);
   /** Milliseconds, or the kind of error. */
   const time = async (sql, expected) => {
     const started = performance.now();
-    const { isError, content, structuredContent } = await request("tools/call", {
+    const { isError, content, structuredContent } = await server.request("tools/call", {
       name: "run_query",
       arguments: { sql },
     });
@@ -80,17 +76,11 @@ async function measure({ journal, every }, folder) {
       const id = 1 + ((index * 7919) % rows);
       times.push(await time(`SELECT * FROM orders WHERE id = ${id}`, id));
     }
-    return times.find((each) => typeof each === "string") ?? times.sort((a, b) => a - b)[calls >> 1];
+    return times.find((each) => typeof each === "string") ?? median(times);
   };
-  await request("initialize", {
-    protocolVersion: "2025-11-25",
-    capabilities: {},
-    clientInfo: { name: "bench", version: "1" },
-  });
   await sleep(500);
   const figures = [await lookUp(1), await lookUp(3000), await lookUp(5, 1100), await time(SCAN, rows)];
-  server.stdin.end();
-  await once(server, "exit");
+  await server.close();
   if (!writer) return [...figures, ""];
   writer.send("stop");
   const [{ writes, failed }] = await once(writer, "message");
@@ -99,16 +89,13 @@ async function measure({ journal, every }, folder) {
 
 if (values.write) write(values.write);
 else {
-  console.log(`${Math.round(statSync(ordersFile(rows)).size / 1e6)} MB; ${cpus().length} × ${cpus()[0].model}\n`);
-  console.log("| File | First lookup, ms | Lookups in a row, ms | A lookup a second, ms | Scan, ms | Failed writes |");
-  console.log("|---|---|---|---|---|---|");
+  console.log(`${Math.round(statSync(ordersFile(rows)).size / 1e6)} MB; ${MACHINE}\n`);
+  const columns = ["First lookup, ms", "Lookups in a row, ms", "A lookup a second, ms", "Scan, ms", "Failed writes"];
+  printRow(["File", ...columns], { isHead: true });
   for (const each of CASES) {
     const folder = mkdtempSync(join(tmpdir(), "barewire-bench-"));
     try {
-      const cells = (await measure(each, folder)).map((cell) =>
-        typeof cell === "number" ? Number(cell.toPrecision(3)) : cell,
-      );
-      console.log(`| ${each.name} | ${cells.join(" | ")} |`);
+      printRow([each.name, ...(await measure(each, folder))]);
     } finally {
       rmSync(folder, { recursive: true });
     }

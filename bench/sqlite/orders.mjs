@@ -26,3 +26,10 @@ export function ordersFile(count) {
   renameSync(draft, file);
   return file;
 }
+
+/** The query for `count` neighbouring orders, at another place for each `index`, and a text that its answer has. */
+export function selectOrders(rows, index, count = 1) {
+  const last = 200 + ((index * 104_729) % (rows - 200));
+  const filter = count === 1 ? `= ${last}` : `BETWEEN ${last - count + 1} AND ${last}`;
+  return { sql: `SELECT * FROM orders WHERE id ${filter}`, expected: String(last) };
+}

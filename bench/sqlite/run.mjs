@@ -1,24 +1,23 @@
-// Times `barewire sqlite` beside dbhub over stdio, on a generated file.
-//   npm run bench -- sqlite [--rows 3000000] [--rounds 5]
+// Times `barewire sqlite` beside dbhub and the floor (floor.mjs), on generated files.
+//   npm run bench -- sqlite [--rows 3000000] [--rounds 5] [--http] [--no-scan]
 // dbhub needs Node 22.5 or later, and runs on $NODE24. barewire runs on this Node, for which its driver was built.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { cpus } from "node:os";
 import { dirname, join } from "node:path";
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { ordersFile } from "./orders.mjs";
+import { BAREWIRE, connect, here } from "./client.mjs";
+import { ordersFile, selectOrders } from "./orders.mjs";
+import { inARow, MACHINE, median, printRow, quantile, sixteenAtOnce, time } from "./timing.mjs";
 
-// Clients start servers without it, and Node 20 alone would spend 35 ms reading the certificates.
-delete process.env.NODE_EXTRA_CA_CERTS;
-
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const { values } = parseArgs({
-  options: { rows: { type: "string", default: "3000000" }, rounds: { type: "string", default: "5" } },
+  options: {
+    rows: { type: "string", default: "3000000" },
+    rounds: { type: "string", default: "5" },
+    http: { type: "boolean", default: false },
+    "no-scan": { type: "boolean" },
+  },
 });
+const { http } = values;
 const rows = Number(values.rows);
 const file = ordersFile(rows);
 const dbhubConfig = join(dirname(file), "dbhub.toml");
@@ -27,111 +26,85 @@ writeFileSync(
   `[[sources]]\nid = "shop"\ndsn = "sqlite://${file}"\n[[tools]]\nname = "execute_sql"\nsource = "shop"\nreadonly = true\n`,
 );
 
+const ADDRESS = ["--host", "127.0.0.1", "--port", "0"];
+const runQuery = (server, sql) => server.call("run_query", { sql, limit: 200 });
 const servers = {
-  barewire: {
-    command: [process.execPath, here("../../dist/cli.js"), "sqlite", file],
-    call: (sql) => ({ name: "run_query", arguments: { sql, limit: 200 } }),
-  },
+  barewire: { command: [...BAREWIRE, file, ...(http ? ["--http", ...ADDRESS] : [])], run: runQuery, scans: true },
   dbhub: {
     command: [
       process.env.NODE24 ?? here("../../.cache/node24/bin/node"),
       here("node_modules/@bytebase/dbhub/dist/index.js"),
-      ...["--transport", "stdio", "--config", dbhubConfig],
+      ...["--config", dbhubConfig, "--transport", ...(http ? ["http", ...ADDRESS] : ["stdio"])],
     ],
-    call: (sql) => ({ name: "execute_sql", arguments: { sql } }),
+    run: (server, sql) => server.call("execute_sql", { sql }),
+    scans: true,
   },
+  ...(!http && { floor: { command: [process.execPath, here("floor.mjs"), file], run: runQuery } }),
 };
 
 const SCAN = `SELECT strftime('%Y-%m', created_at) AS month, round(sum(amount)) AS revenue
   FROM orders WHERE status = 'paid' GROUP BY 1 ORDER BY 1`;
 
-const quantile = (numbers, share) => numbers.toSorted((a, b) => a - b)[Math.floor((numbers.length - 1) * share)];
-
-async function time(work) {
-  const started = performance.now();
-  await work();
-  return performance.now() - started;
-}
-
-async function measure({ command: [program, ...args], call }) {
-  const spawned = performance.now();
-  const child = spawn(program, args, { stdio: ["pipe", "pipe", "ignore"] });
-  const waiting = new Map();
-  let lastId = 0;
-  createInterface(child.stdout).on("line", (line) => {
-    const message = JSON.parse(line);
-    waiting.get(message.id)?.(message);
-    waiting.delete(message.id);
-  });
-  const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
-  const request = (method, params) =>
-    new Promise((resolve) => {
-      waiting.set(++lastId, resolve);
-      send({ id: lastId, method, params });
-    });
-  // A fast wrong answer must not count.
-  const query = async (sql, expected) => {
-    const reply = await request("tools/call", call(sql));
-    const text = reply.result?.content.map((part) => part.text).join("");
-    if (!text?.includes(expected) || reply.result.isError) throw new Error(`Wrong answer: ${JSON.stringify(reply)}`);
-    return text;
-  };
-  const readOrders = (index, count) => {
-    const last = 200 + ((index * 104_729) % (rows - 200));
-    const filter = count === 1 ? `= ${last}` : `BETWEEN ${last - count + 1} AND ${last}`;
-    return query(`SELECT * FROM orders WHERE id ${filter}`, String(last));
-  };
-  const median = async (calls, count) => {
-    const times = [];
-    for (let index = 0; index < calls; index++) times.push(await time(() => readOrders(index, count)));
-    return quantile(times.slice(calls / 4), 0.5);
-  };
-
-  const clientInfo = { name: "bench", version: "1" };
-  await request("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
-  send({ method: "notifications/initialized" });
-  await request("tools/list");
-  const figures = { "spawn to tools/list, ms": performance.now() - spawned };
-  await readOrders(0, 1);
-  figures["spawn to first result, ms"] = performance.now() - spawned;
-  figures["point query, ms"] = await median(2000, 1);
-  figures["200 rows, ms"] = await median(600, 200);
-  figures["text of 200 rows, kB"] = Buffer.byteLength(await readOrders(7, 200)) / 1000;
-  figures["monthly revenue scan, ms"] = await time(() => query(SCAN, "2025-12"));
+async function measureScan(server, scan) {
+  const figures = { "monthly revenue scan, ms": await time(scan) };
   let scanning = true;
-  const scan = query(SCAN, "2025-12").then(() => {
+  const scanned = scan().then(() => {
     scanning = false;
   });
   const pings = [];
   while (scanning) {
     await sleep(10);
-    pings.push(await time(() => request("ping")));
+    pings.push(await time(() => server.request("ping")));
   }
-  await scan;
-  figures["ping during the scan, median, ms"] = quantile(pings, 0.5);
+  await scanned;
+  figures["ping during the scan, median, ms"] = median(pings);
   figures["ping during the scan, worst, ms"] = quantile(pings, 1);
-  child.kill();
-  await once(child, "exit");
   return figures;
 }
 
-const runs = { barewire: [], dbhub: [] };
-const bareNode = [];
-for (let round = 0; round < Number(values.rounds); round++) {
-  bareNode.push(await time(() => once(spawn(process.execPath, ["-e", "0"]), "exit")));
-  for (const [name, server] of Object.entries(servers)) runs[name].push(await measure(server));
+async function measure({ command, run, scans }) {
+  const spawned = performance.now();
+  const server = await connect(command, { http });
+  // A fast wrong answer must not count.
+  const query = async ({ sql, expected }) => {
+    const { text } = await run(server, sql);
+    if (!text.includes(expected)) throw new Error(`Wrong answer to ${sql}: ${text}`);
+    return text;
+  };
+  const read = (count) => (index) => query(selectOrders(rows, index, count));
+  // dbhub takes several times as long on HTTP.
+  const calls = http ? 800 : 2000;
+
+  await server.request("tools/list");
+  const figures = { "spawn to tools/list, ms": performance.now() - spawned };
+  await read(1)(0);
+  figures["spawn to first result, ms"] = performance.now() - spawned;
+  figures["point query, ms"] = await inARow(calls, read(1));
+  figures["200 rows, ms"] = await inARow(calls * 0.3, read(200));
+  figures["text of 200 rows, kB"] = Buffer.byteLength(await read(200)(7)) / 1000;
+  figures["16 callers with point queries, ms for each"] = await sixteenAtOnce(calls * 3, read(1));
+  // Unlike a lookup by key, this one is also checked for warnings.
+  const total = (index) => {
+    const customer = `customer ${String(((1 + (index % 200)) * 7919) % 50_021).padStart(5, "0")}`;
+    return query({
+      sql: `SELECT customer, sum(amount) FROM orders WHERE customer = '${customer}'`,
+      expected: customer,
+    });
+  };
+  figures["one customer's total, ms"] = await inARow(calls * 0.2, total);
+  if (scans && !values["no-scan"])
+    Object.assign(figures, await measureScan(server, () => query({ sql: SCAN, expected: "2025-12" })));
+  await server.close();
+  return figures;
 }
 
-console.log(`${rows} orders; ${cpus().length} × ${cpus()[0].model}; medians of ${values.rounds} rounds`);
-console.log(`Node ${process.version} alone starts and ends in ${quantile(bareNode, 0.5).toFixed(0)} ms\n`);
-console.log("| | barewire | dbhub | dbhub ÷ barewire |\n|---|---|---|---|");
+const runs = Object.fromEntries(Object.keys(servers).map((name) => [name, []]));
+for (let round = 0; round < Number(values.rounds); round++)
+  for (const [name, server] of Object.entries(servers)) runs[name].push(await measure(server));
+
+console.log(`${rows} orders over ${http ? "HTTP" : "stdio"}; ${MACHINE}; medians of ${values.rounds} rounds\n`);
+printRow(["", ...Object.keys(runs), "dbhub ÷ barewire"], { isHead: true });
 for (const figure of Object.keys(runs.barewire[0])) {
-  const [ours, theirs] = Object.values(runs).map((each) =>
-    quantile(
-      each.map((run) => run[figure]),
-      0.5,
-    ),
-  );
-  const cells = [ours, theirs, theirs / ours].map((number) => Number(number.toPrecision(3)));
-  console.log(`| ${figure} | ${cells.join(" | ")} |`);
+  const cells = Object.values(runs).map((each) => median(each.map((run) => run[figure])));
+  printRow([figure, ...cells, cells[1] / cells[0]]);
 }
