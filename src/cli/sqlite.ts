@@ -1,4 +1,4 @@
-import { loadDriver, readHeader } from "../sqlite/file.ts";
+import { checkDriver, readHeader } from "../sqlite/file.ts";
 import { DEMO } from "../sqlite/messages.ts";
 import { assemble } from "../sqlite/server.ts";
 import { defineCommand, milliseconds } from "./command.ts";
@@ -36,7 +36,7 @@ export default defineCommand({
     // Checked in this process, so that the first replies need not wait for a child to start.
     const { server } = await assemble(options, (path) => {
       if (path !== DEMO) readHeader(path);
-      loadDriver();
+      checkDriver();
     });
     return serve(server, flags);
   },

@@ -37,6 +37,6 @@ function bind(name: string, value: unknown): Binding {
   });
 }
 
-export function bindAll(values: Values = {}): Record<string, Binding> {
+export function bindAll(values: Values): Record<string, Binding> {
   return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, bind(name, value)]));
 }

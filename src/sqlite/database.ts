@@ -2,11 +2,12 @@ import { checkOptions } from "../protocol/options.ts";
 import { bindAll, type Values } from "./bind.ts";
 import type { TASKS } from "./child/tasks.ts";
 import { LARGEST_RESULT_BYTES, LIMITS, type Limits, resolveLimits } from "./limits.ts";
-import type { Caps, Cell, DatabaseFile, Loss, QueryRequest, Rows, WriteJob } from "./messages.ts";
+import type { Caps, Cell, DatabaseFile, Loss, QueryJob, Rows, WriteJob } from "./messages.ts";
 import { Failure } from "./messages.ts";
 import { nameFiles, resolveFile } from "./paths.ts";
 import { Pool, type RunOptions } from "./pool.ts";
 import { QueryError } from "./query-error.ts";
+import type { Reply } from "./runner.ts";
 import { checkOpening } from "./sql.ts";
 
 const BUSY_TIMEOUT_MS = 5000;
@@ -48,6 +49,8 @@ export interface PageOptions {
   briefBlobs?: boolean;
   /** The owner wrote the SQL, so nothing is hidden from it. */
   declared?: boolean;
+  /** A model wrote the SQL, so it may not ask for the file's path. */
+  fromModel?: boolean;
 }
 
 type TaskName = keyof typeof TASKS;
@@ -88,19 +91,17 @@ export class Database {
     setTimeout(() => this.#pool.warm(), 20).unref();
   }
 
-  /** What `run_query` returns: rows as arrays, cut to the limits. */
-  async query(sql: string, values?: Values, options?: QueryOptions): Promise<Rows> {
-    return (await this.page(sql, values, { limit: options?.limit }, options)).rows;
+  /** What `run_query` returns: rows as arrays, cut to the limits. Its only warnings are those about collations. */
+  async query(sql: string, values?: Values, options?: QueryOptions): Promise<Rows & { warnings?: string[] }> {
+    const { rows, warnings } = await this.page(sql, values, { limit: options?.limit }, options);
+    return warnings.length > 0 ? { ...rows, warnings } : rows;
   }
 
   /** Every row as an object, for use in code. Nothing is cut: a result over 2 MB is an error. */
   async all<Row = Record<string, Cell>>(sql: string, values?: Values, options?: RunOptions): Promise<Row[]> {
     const bytes = LARGEST_RESULT_BYTES;
-    const page = await this.#read(
-      toRequest(sql, values, { rows: bytes, cellBytes: bytes, resultBytes: bytes }),
-      options,
-    );
-    const { columns, rows, truncated } = page.rows;
+    const job = toJob(sql, values, { rows: bytes, cellBytes: bytes, resultBytes: bytes });
+    const { columns, rows, truncated } = toPage(await this.#pool.run(job, options)).rows;
     if (truncated) throw new QueryError(new Failure("too_large", `The result is over ${bytes} bytes.`));
     const repeated = columns.find((column, index) => columns.indexOf(column) !== index);
     if (repeated !== undefined)
@@ -125,22 +126,17 @@ export class Database {
 
   /** For the built-in tools, which pass the JSON on and explain its losses. */
   async page(sql: string, values: Values | undefined, settings: PageOptions, options?: RunOptions): Promise<Page> {
-    const { timeoutMs, declared } = settings;
-    const limitMs = timeoutMs && Math.min(timeoutMs, this.limits.timeoutSeconds * 1000);
-    return this.#read(this.request(sql, values, settings), options, limitMs, declared);
-  }
-
-  /** For the built-in tools: a query as a child takes it. */
-  request(sql: string, values: Values | undefined, settings: PageOptions): QueryRequest {
-    const { maxRows, maxCellBytes, maxResultBytes } = this.limits;
-    const { limit = maxRows, cellBytes = maxCellBytes, briefBlobs } = settings;
+    const { maxRows, maxCellBytes, maxResultBytes, timeoutSeconds } = this.limits;
+    const { limit = maxRows, cellBytes = maxCellBytes, briefBlobs, timeoutMs } = settings;
     if (!Number.isInteger(limit) || limit < 1) throw new RangeError("limit must be a positive whole number.");
-    return toRequest(sql, values, {
+    const caps = {
       rows: Math.min(limit, maxRows),
       cellBytes: Math.min(cellBytes, maxCellBytes),
       resultBytes: maxResultBytes,
       briefBlobs,
-    });
+    };
+    const limitMs = timeoutMs && Math.min(timeoutMs, timeoutSeconds * 1000);
+    return toPage(await this.#pool.run(toJob(sql, values, caps, settings), options, limitMs));
   }
 
   /**
@@ -163,22 +159,25 @@ export class Database {
     if (job.type === "recover") await pool.ended();
     return JSON.parse((await pool.run(job, options)).json || "null");
   }
-
-  async #read(request: QueryRequest, options?: RunOptions, timeoutMs?: number, declared?: boolean): Promise<Page> {
-    const reply = await this.#pool.run({ type: "query", ...request, declared }, options, timeoutMs);
-    const { json, losses = [], warnings = [] } = reply;
-    return { rows: JSON.parse(json), json, losses, warnings };
-  }
 }
 
-function toRequest(sql: string, values: Values | undefined, caps: Caps): QueryRequest {
+function toPage({ json, losses = [], warnings = [] }: Reply): Page {
+  return { rows: JSON.parse(json), json, losses, warnings };
+}
+
+function toJob(
+  sql: string,
+  values: Values | undefined,
+  caps: Caps,
+  { declared, fromModel }: PageOptions = {},
+): QueryJob & Pick<PageOptions, "declared"> {
   try {
     // The child checks too. Here it keeps oversized SQL out of the queue, and answers even when the file is busy.
     checkOpening(sql);
   } catch (failure) {
     throw new QueryError(failure as Failure);
   }
-  return { sql, bindings: bindAll(values), caps };
+  return { type: "query", sql, bindings: values && bindAll(values), caps, declared, fromModel };
 }
 
 /**

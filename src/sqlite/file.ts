@@ -52,6 +52,7 @@ export function readHeader(file: string): Header {
   return { stats, wal: header[19] === 2, commits: header.readUInt32BE(24), bytes };
 }
 
+const require = createRequire(import.meta.url);
 let driver: typeof Sqlite | undefined;
 
 export function loadDriver(): typeof Sqlite {
@@ -59,9 +60,19 @@ export function loadDriver(): typeof Sqlite {
   return driver;
 }
 
-function requireDriver(): typeof Sqlite {
-  const require = createRequire(import.meta.url);
-  const refuse = (cause: string, fix: string) => new Failure("unavailable", `better-sqlite3 ${cause}. Run: ${fix}`);
+/** Throws what `loadDriver` would. Only the addon can fail to load, and it takes a fifth of the time by itself. */
+export function checkDriver(): void {
+  try {
+    checkVersion();
+    require("better-sqlite3/build/Release/better_sqlite3.node");
+  } catch {
+    loadDriver();
+  }
+}
+
+const refuse = (cause: string, fix: string) => new Failure("unavailable", `better-sqlite3 ${cause}. Run: ${fix}`);
+
+function checkVersion(): void {
   let version: string;
   try {
     version = require("better-sqlite3/package.json").version;
@@ -71,6 +82,10 @@ function requireDriver(): typeof Sqlite {
   // Version 13 is built for Node-API 10, and crashes an older Node as it loads.
   if (Number.parseInt(version, 10) >= 13 && Number(process.versions.napi) < 10)
     throw refuse(`${version} needs Node 22.14, and this is ${process.version}`, "npm install better-sqlite3@12");
+}
+
+function requireDriver(): typeof Sqlite {
+  checkVersion();
   try {
     const Driver: typeof Sqlite = require("better-sqlite3");
     // The addon is loaded by the first connection.

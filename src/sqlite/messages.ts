@@ -1,4 +1,11 @@
-// What the server and its child processes say to each other: one line of JSON each way for each job.
+// What the server and its child processes say to each other. The server sends a batch of one job or more on a line, and
+// the child answers each job that it runs on a line of its own. Here → stands for a tab, which JSON never contains.
+//
+//   server   1767225600005→{"type":"query","sql":"SELECT 1",…}→{"type":"query","sql":"SELECT 2",…}
+//   child    {"goesOn":true}→{"columns":["1"],"rows":[[1]],"truncated":false}
+//   child    {}→{"columns":["2"],"rows":[[2]],"truncated":false}
+//
+// The number is the time after which the child must start no further job of the batch. It always runs the first.
 
 /** Stands for the built-in shop wherever a database file is named. */
 export const DEMO = ":demo:";
@@ -53,13 +60,18 @@ export interface Caps {
 
 export interface Statement {
   sql: string;
-  bindings: Record<string, Binding>;
+  bindings?: Record<string, Binding>;
 }
 
-export type QueryRequest = Statement & { caps: Caps };
+export interface QueryJob extends Statement {
+  type: "query";
+  caps: Caps;
+  /** A model wrote this SQL, so it may not ask for the file's path. */
+  fromModel?: boolean;
+}
 
 export type ReadJob = (
-  | ({ type: "query" } & QueryRequest)
+  | QueryJob
   | { type: "prepare"; sql: string }
   /** Opens the files, loads the extensions and finds the names to hide. */
   | { type: "open" }
@@ -101,6 +113,8 @@ export interface ReplyHead {
   failure?: Failure;
   losses?: Loss[];
   warnings?: string[];
+  /** The child goes on to the next job of its batch. Otherwise it drops any that are left. */
+  goesOn?: true;
   /** The child kept so much memory that the next job should have a new one. */
   retire?: true;
   /** The child is ending itself in the middle of the job. */
@@ -128,5 +142,5 @@ export interface ChildSettings {
 /** `folder` is where this child may keep its copies. */
 export type ChildArguments = ChildSettings & { folder: string };
 
-/** A reply is its head, this, and then the rows as JSON, which the server passes on as text without writing it again. */
+/** A reply's rows stand apart from its head, so that the server can pass them on as text without writing them again. */
 export const SEPARATOR = "\t";

@@ -57,7 +57,7 @@ const addListTables: Adder = (server, database, { only, scopes, notes }) => {
             description: 'Words for tables or columns, as in "customer payment".',
           },
         },
-        additionalProperties: false,
+        // Others are allowed, as some clients send a dummy argument to a tool that requires none.
       }),
       output: outputSchema<Listing>({
         type: "object",

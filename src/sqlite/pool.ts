@@ -1,15 +1,28 @@
 // Gives each job a child process, within its time limit and for as long as its caller wants it.
 //
+// Waking a process costs more than a small query does. So jobs that come close together wait a moment for the process
+// that is already at work, and then go to it as one batch. It runs the first, and starts the others only for BATCH_MS.
+// Until their turn comes they still count as waiting, so after that time any other process may have them.
+//
 // When slow jobs hold every process, one more process gives each waiting job a short trial, so that a quick query gets
 // through. If a trial runs out, the caller who holds the most processes has its newest job put back to wait.
-import { type ChildSettings, Failure, type Job, type Notice, OR_ALLOW_LOCKS } from "./messages.ts";
+import type { ChildSettings, Job, Notice } from "./messages.ts";
+import type { Batch, Pending, Run, RunOptions } from "./pending.ts";
+import { failure, freeRest, isCancelled, isWriting, overran } from "./pending.ts";
 import { Processes } from "./processes.ts";
 import { QueryError } from "./query-error.ts";
 import type { Reply, Runner } from "./runner.ts";
-import { leastServed, mostServed } from "./turns.ts";
+import { mostServed, nextBatch, nextTrial } from "./turns.ts";
+
+export type { RunOptions };
 
 // One clock serves every deadline and cancellation, so that a quick job costs no timer and no listener.
-const TICK_MS = 20;
+const TICK_MS = 5;
+const BATCH_MS = 5;
+/** Starting a process takes a tenth of a second, which is not worth it for a shorter wait than this. */
+const START_AFTER_MS = 30;
+/** With a short time limit on a slow machine, a process that is starting is still worth waiting for. */
+const LONGEST_START_MS = 10_000;
 const SLOW_MS = 250;
 const TRIAL_MS = 500;
 const PROGRESS_MS = 500;
@@ -22,58 +35,14 @@ export interface PoolOptions {
   timeoutMs: number;
 }
 
-/** A handler's context fits. */
-export interface RunOptions {
-  /** Aborting it stops the work, and rejects with its reason. */
-  readonly signal?: AbortSignal;
-  /** Read in place of `signal.aborted`, as a context makes its signal only on demand. */
-  readonly cancelled?: boolean;
-  /** Called twice a second during a long query, with the seconds so far. */
-  readonly progress?: (seconds: number, total: undefined, message: string) => void;
-  /** Callers share the processes equally. */
-  readonly caller?: { readonly id: string };
-}
-
-interface Run {
-  runner: Runner;
-  /** When its present stage began. */
-  since: number;
-  copying?: boolean;
-  fallback?: { reply: Reply; at: number };
-}
-
-interface Task {
-  job: Job;
-  caller: string;
-  options: RunOptions;
-  timeoutMs: number;
-  submitted: number;
-  /** When progress was last sent, or Infinity once the job sends its own. */
-  reported: number;
-  /** It is known to be slow, so it waits for one of the regular processes. */
-  tried?: boolean;
-  run?: Run;
-  resolve: (reply: Reply) => void;
-  reject: (error: unknown) => void;
-}
-
-const failure = (...parts: ConstructorParameters<typeof Failure>): QueryError => new QueryError(new Failure(...parts));
 const closing = (): QueryError => failure("unavailable", "The server is shutting down.", "Try again once it is back.");
-const isCancelled = (options: RunOptions): boolean | undefined => options.cancelled ?? options.signal?.aborted;
-/** Once a write has started, only its time limit stops it: nobody could tell whether it had been committed. */
-const isWriting = ({ job, run }: Task): boolean => job.type === "write" && run !== undefined;
-
-function reject(task: Task, error: unknown): void {
-  if (error instanceof QueryError && task.run) error.interrupted = true;
-  task.reject(error);
-}
 
 export class Pool {
   readonly #options: PoolOptions;
   readonly #processes: Processes;
   /** In the order in which they started. */
-  readonly #running = new Map<Runner, Task>();
-  readonly #waiting = new Set<Task>();
+  readonly #running = new Map<Runner, Pending>();
+  readonly #waiting = new Set<Pending>();
   #ticker: NodeJS.Timeout | undefined;
   #closed = false;
 
@@ -97,14 +66,12 @@ export class Pool {
       if (this.#closed) throw closing();
       const now = performance.now();
       const caller = options.caller?.id ?? "";
-      this.#waiting.add({ job, caller, options, timeoutMs, resolve, reject, submitted: now, reported: now });
-      const capacity = this.#options.processes + this.#options.queue;
-      const isOverfull = (): boolean => this.#running.size + this.#waiting.size > capacity;
-      if (isOverfull()) this.#stopCancelled();
-      const refused = isOverfull() && mostServed([...this.#waiting]);
-      if (refused) this.#stop(refused, failure("busy", `${capacity} queries are already running or waiting.`));
-      this.#dispatch();
-      this.#ticker ??= setInterval(() => this.#tick(), TICK_MS);
+      const json = JSON.stringify(job);
+      this.#waiting.add({ job, json, caller, options, timeoutMs, resolve, reject, submitted: now, reported: now });
+      this.#keepWithinCapacity();
+      this.#dispatch(now);
+      // Replies that have arrived are read first, or after a pause of this process their jobs would all look overdue.
+      this.#ticker ??= setInterval(() => setImmediate(() => this.#tick()), TICK_MS);
       this.#ticker.ref();
     });
   }
@@ -116,112 +83,132 @@ export class Pool {
 
   async close(): Promise<void> {
     this.#closed = true;
-    for (const task of this.#tasks()) if (!isWriting(task)) this.#stop(task, closing());
+    for (const pending of this.#all()) if (!isWriting(pending)) this.#stop(pending, closing());
     while (this.#running.size > 0) await new Promise((resolve) => setTimeout(resolve, TICK_MS));
     await this.#processes.close();
   }
 
   /** Waiting ones first, as stopping a running one may start the next. */
-  #tasks(): Task[] {
+  #all(): Pending[] {
     return [...this.#waiting, ...this.#running.values()];
   }
 
-  /** The job that should have the next free process, if any may. */
-  #next(): Task | undefined {
-    if (this.#waiting.size === 0) return undefined;
-    const spare = this.#options.processes - this.#running.size;
-    if (spare > 0) return leastServed(this.#waiting, this.#running.values());
-    if (spare < 0) return undefined;
-    const now = performance.now();
-    const running = [...this.#running.values()];
-    if (running.some(({ run }) => now - (run?.since ?? now) < SLOW_MS)) return undefined;
-    // The newest first, so that a quick query does not wait for the trials of a hundred slow ones.
-    const untried = [...this.#waiting].filter(({ tried, job }) => !tried && job.type !== "write").reverse();
-    return leastServed(untried, running);
+  #keepWithinCapacity(): void {
+    const capacity = this.#options.processes + this.#options.queue;
+    if (this.#running.size + this.#waiting.size <= capacity) return;
+    this.#stopCancelled();
+    const refused = this.#running.size + this.#waiting.size > capacity && mostServed([...this.#waiting]);
+    if (refused) this.#stop(refused, failure("busy", `${capacity} queries are already running or waiting.`));
   }
 
-  #dispatch(): void {
-    for (let task = this.#next(); task; task = this.#next()) {
+  /** Whether some running job has been in its present stage for less than this long. */
+  #hasStartedWithin(milliseconds: number, now: number): boolean {
+    for (const { run } of this.#running.values()) if (run && now - run.since < milliseconds) return true;
+    return false;
+  }
+
+  /** How long the first job that is in no batch has waited, if there is one. */
+  #longestWait(now: number): number | undefined {
+    for (const { heldBy, submitted } of this.#waiting) if (!heldBy) return now - submitted;
+    return undefined;
+  }
+
+  #dispatch(now = performance.now()): void {
+    const { processes } = this.#options;
+    for (let waited = this.#longestWait(now); waited !== undefined; waited = this.#longestWait(now)) {
+      const busy = this.#running.size;
+      const isTrial = busy === processes;
+      if (busy > processes || (isTrial && this.#hasStartedWithin(SLOW_MS, now))) return;
+      if (waited < BATCH_MS && this.#hasStartedWithin(BATCH_MS, now)) return;
+      const free: Pending[] = [];
+      for (const pending of this.#waiting) if (!pending.heldBy) free.push(pending);
+      const jobs = (isTrial ? nextTrial : nextBatch)(free, this.#running.values());
+      if (jobs.length === 0) return;
       const runner = this.#processes.take();
       if (!runner) {
-        this.#processes.start(this.#waiting.size, Math.max(this.#options.processes, this.#running.size + 1));
+        if (busy === 0 || waited >= START_AFTER_MS) this.#processes.start(free.length, Math.max(processes, busy + 1));
         return;
       }
-      runner.send(task.job);
-      this.#waiting.delete(task);
-      this.#running.set(runner, task);
-      task.run = { runner, since: performance.now() };
+      const batch = { runner, rest: jobs, until: Date.now() + BATCH_MS };
+      runner.send(jobs, batch.until);
+      for (const pending of jobs) pending.heldBy = batch;
+      this.#beginNext(batch, now);
     }
+  }
+
+  /** Notes that a process has begun the next job of its batch. Returns false if that job is no longer waiting. */
+  #beginNext(batch: Batch, now: number): boolean {
+    const pending = batch.rest.shift();
+    if (!pending || !this.#waiting.delete(pending)) return false;
+    this.#running.set(batch.runner, pending);
+    pending.heldBy = undefined;
+    pending.run = { batch, since: now };
+    return true;
   }
 
   #receive(runner: Runner, reply: Reply): void {
-    const task = this.#running.get(runner) as Task;
-    if (reply.notice) this.#note(task, task.run as Run, reply.notice, reply.json);
-    else if (reply.failure && reply.ended) this.#stop(task, new QueryError(reply.failure));
+    const pending = this.#running.get(runner) as Pending;
+    const run = pending.run as Run;
+    if (reply.notice) return this.#note(pending, run, reply.notice, reply.json);
+    if (reply.failure && reply.ended) return this.#stop(pending, new QueryError(reply.failure));
+    if (reply.failure) pending.reject(new QueryError(reply.failure));
+    else pending.resolve(reply);
+    this.#running.delete(runner);
+    if (reply.goesOn && this.#beginNext(run.batch, performance.now())) return;
+    // A process that has gone on to a job which was cancelled, or started elsewhere, must be stopped.
+    if (reply.retire || reply.goesOn) this.#replace(run.batch);
     else {
-      if (reply.failure) task.reject(new QueryError(reply.failure));
-      else task.resolve(reply);
-      this.#running.delete(runner);
-      if (reply.retire) this.#replace(runner);
-      else this.#processes.giveBack(runner);
-      this.#dispatch();
+      freeRest(run.batch);
+      this.#processes.giveBack(runner);
     }
+    this.#dispatch();
   }
 
-  #note(task: Task, run: Run, notice: Notice, json: string): void {
+  #note(pending: Pending, run: Run, notice: Notice, json: string): void {
     const now = performance.now();
-    if ("stage" in notice) task.run = { runner: run.runner, since: now, copying: notice.stage === "copying" };
+    if ("stage" in notice) pending.run = { batch: run.batch, since: now, copying: notice.stage === "copying" };
     else if ("fallbackMs" in notice) run.fallback = { reply: { json }, at: now + notice.fallbackMs };
     else {
-      task.reported = Number.POSITIVE_INFINITY;
-      this.#report(task, notice.progress, notice.message);
+      pending.reported = Number.POSITIVE_INFINITY;
+      this.#report(pending, notice.progress, notice.message);
     }
   }
 
   #bury(runner: Runner, cause: string, wasStarting: boolean): void {
     // A process that cannot start costs one job, or the pool would start them for ever.
-    const [task] = wasStarting ? this.#waiting : [this.#running.get(runner)];
-    if (task) {
-      this.#waiting.delete(task);
-      this.#running.delete(runner);
-      reject(task, failure("unavailable", `The process that runs queries ended (${cause}).`, "Try again."));
-    }
+    const [pending] = wasStarting ? this.#waiting : [this.#running.get(runner)];
+    const error = failure("unavailable", `The process that runs queries ended (${cause}).`, "Try again.");
+    if (pending) this.#stop(pending, error);
     this.#dispatch();
   }
 
-  #stop(task: Task, error: unknown): void {
-    reject(task, error);
-    if (this.#waiting.delete(task) || !task.run) return;
-    this.#replace(task.run.runner);
+  #stop(pending: Pending, error: unknown): void {
+    if (error instanceof QueryError && pending.run) error.interrupted = true;
+    pending.reject(error);
+    if (this.#waiting.delete(pending) || !pending.run) return;
+    this.#replace(pending.run.batch);
     this.#dispatch();
   }
 
   #stopCancelled(): void {
-    for (const task of this.#tasks())
-      if (isCancelled(task.options) && !isWriting(task)) this.#stop(task, task.options.signal?.reason);
+    for (const pending of this.#all())
+      if (isCancelled(pending.options) && !isWriting(pending)) this.#stop(pending, pending.options.signal?.reason);
   }
 
-  #replace(runner: Runner): void {
-    this.#running.delete(runner);
-    this.#processes.kill(runner);
+  /** Kills the process of a batch, and starts another if none is free. */
+  #replace(batch: Batch): void {
+    freeRest(batch);
+    this.#running.delete(batch.runner);
+    this.#processes.kill(batch.runner);
     this.warm();
   }
 
-  #overdue({ run, submitted, timeoutMs }: Task, now: number): QueryError | undefined {
-    const limitMs = this.#options.timeoutMs;
-    if (run?.copying) {
-      const reason = `This query needs a private copy of the database, which took over ${limitMs / 1000} s to make.`;
-      const advice = `Tell the user to raise --timeout${this.#options.child.hide.length > 0 ? "" : OR_ALLOW_LOCKS}.`;
-      return now - run.since < limitMs ? undefined : failure("timed_out", reason, advice);
-    }
-    if (run) {
-      if (now - run.since < timeoutMs) return undefined;
-      const advice = "Filter on an indexed column, bound any recursion, or see why with EXPLAIN QUERY PLAN.";
-      return failure("timed_out", `The query was stopped after ${timeoutMs / 1000} s.`, advice);
-    }
-    // With a short limit on a slow machine, a process that is starting is still worth waiting for.
-    const patience = Math.max(limitMs, this.#processes.starting > 0 ? 10_000 : 0);
-    return now - submitted < patience ? undefined : failure("busy", "Other queries kept every process occupied.");
+  #overdue(pending: Pending, now: number): QueryError | undefined {
+    const { timeoutMs, child } = this.#options;
+    if (pending.run) return overran(pending, now, timeoutMs, child);
+    const patience = Math.max(timeoutMs, this.#processes.starting > 0 ? LONGEST_START_MS : 0);
+    if (now - pending.submitted < patience) return undefined;
+    return failure("busy", "Other queries kept every process occupied.");
   }
 
   /** Brings the number of running jobs back to the limit, once the one on trial has proved slow. */
@@ -230,29 +217,34 @@ export class Pool {
     const running = [...this.#running.values()];
     const trial = running.at(-1)?.run;
     if (!trial || trial.copying || now - trial.since < TRIAL_MS) return;
-    const task = mostServed(running.filter((each) => !isWriting(each)));
-    if (!task?.run) return;
-    this.#replace(task.run.runner);
-    task.run = undefined;
-    task.tried = true;
-    this.#waiting.add(task);
+    const pending = mostServed(running.filter((each) => !isWriting(each)));
+    if (!pending?.run) return;
+    this.#replace(pending.run.batch);
+    pending.run = undefined;
+    pending.tried = true;
+    this.#waiting.add(pending);
+  }
+
+  /** Stops a job whose time is up, or else tells its caller how long it has taken. */
+  #watch(pending: Pending, now: number): void {
+    const { run } = pending;
+    const error = this.#overdue(pending, now);
+    const fallback = run?.fallback;
+    const givesUp = fallback && (error || now >= fallback.at);
+    if (givesUp) pending.resolve(fallback.reply);
+    if (error || givesUp) return this.#stop(pending, error);
+    // The extra wait is for a reply that was written just in time.
+    if (run && Date.now() > run.batch.until + BATCH_MS) freeRest(run.batch);
+    if (now - pending.reported < PROGRESS_MS) return;
+    pending.reported = now;
+    const work = run?.copying ? "Copying the database" : "Running the query";
+    this.#report(pending, Math.round((now - pending.submitted) / 100) / 10, run ? work : "Waiting for its turn");
   }
 
   #tick(): void {
     this.#stopCancelled();
     const now = performance.now();
-    for (const task of this.#tasks()) {
-      const error = this.#overdue(task, now);
-      const fallback = task.run?.fallback;
-      const givesUp = fallback && (error || now >= fallback.at);
-      if (givesUp) task.resolve(fallback.reply);
-      if (error || givesUp) this.#stop(task, error);
-      else if (now - task.reported >= PROGRESS_MS) {
-        task.reported = now;
-        const work = task.run?.copying ? "Copying the database" : "Running the query";
-        this.#report(task, Math.round((now - task.submitted) / 100) / 10, task.run ? work : "Waiting for its turn");
-      }
-    }
+    for (const pending of this.#all()) this.#watch(pending, now);
     this.#endTrial(now);
     this.#dispatch();
     const [oldest] = this.#running.values();
@@ -266,11 +258,11 @@ export class Pool {
     this.#ticker = undefined;
   }
 
-  #report(task: Task, progress: number, message: string): void {
+  #report(pending: Pending, progress: number, message: string): void {
     try {
-      task.options.progress?.(progress, undefined, message);
+      pending.options.progress?.(progress, undefined, message);
     } catch (error) {
-      this.#stop(task, error);
+      this.#stop(pending, error);
     }
   }
 }

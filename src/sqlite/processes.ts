@@ -20,7 +20,7 @@ export class Processes {
   readonly #listener: Listener;
   readonly #starting = new Set<Runner>();
   /** The last to finish is the first to be used again, as its cache is the warmest. */
-  #idle: { runner: Runner; since: number; holdsFiles: boolean }[] = [];
+  readonly #idle: { runner: Runner; since: number; holdsFiles: boolean }[] = [];
   readonly #taken = new Set<Runner>();
   readonly #dying = new Set<Runner>();
   readonly #reaper = setInterval(() => this.#reap(), IDLE_MS).unref();
@@ -63,7 +63,8 @@ export class Processes {
   }
 
   kill(runner: Runner): void {
-    this.#forget(runner);
+    // One that has ended by itself is in no group any more.
+    if (!this.#forget(runner)) return;
     this.#dying.add(runner);
     runner.kill();
   }
@@ -98,9 +99,11 @@ export class Processes {
     }
   }
 
-  #forget(runner: Runner): void {
-    for (const group of [this.#starting, this.#taken, this.#dying]) group.delete(runner);
-    this.#idle = this.#idle.filter((idle) => idle.runner !== runner);
+  /** Returns whether it was known. */
+  #forget(runner: Runner): boolean {
+    const index = this.#idle.findIndex((idle) => idle.runner === runner);
+    if (index >= 0) this.#idle.splice(index, 1);
+    return index >= 0 || [this.#starting, this.#taken, this.#dying].some((group) => group.delete(runner));
   }
 
   /** Ends the processes that have long been idle, but for the warmest. */

@@ -17,14 +17,22 @@ function publish<Value>(schema: JsonObject, validate: Schema<Value>["~standard"]
   };
 }
 
-/** A tool's input. It loads the validator at the first call, as listing the tools does not need it. */
-export function lazySchema<Input>(schema: JsonObject): Schema<Input> {
+/**
+ * A tool's input. It loads the validator at the first call, as listing the tools does not need it. `readPlainly` may
+ * accept arguments that are clearly valid, since the validator takes as long as a small query does.
+ */
+export function lazySchema<Input>(
+  schema: JsonObject,
+  readPlainly?: (given: JsonObject) => Input | undefined,
+): Schema<Input> {
   let loaded: Schema<Input> | undefined;
   const load = async (): Promise<Schema<Input>> => {
     loaded = (await import("../schema/json-schema.ts")).jsonSchema<Input>(schema);
     return loaded;
   };
   return publish(schema, (given) => {
+    const plain = readPlainly?.(given as JsonObject);
+    if (plain) return { value: plain };
     const value = withoutNulls(given, schema);
     return loaded?.["~standard"].validate(value) ?? load().then((it) => it["~standard"].validate(value));
   });
@@ -72,7 +80,8 @@ export type LossNotes = Record<Loss, (count: number) => string>;
 
 /** The JSON without spaces, as models pay for every byte, and then a note if anything is missing from it. */
 export function toolResult<Data>(structuredContent: Data, json = JSON.stringify(structuredContent), note = "") {
-  const content = (note ? [json, note] : [json]).map((text) => ({ type: "text" as const, text }));
+  const content = [{ type: "text" as const, text: json }];
+  if (note) content.push({ type: "text", text: note });
   return { content, structuredContent };
 }
 

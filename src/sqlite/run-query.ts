@@ -1,12 +1,13 @@
 // run_query, and the warnings that every tool which runs a model's SQL adds to its result.
-import type { Server } from "../index.ts";
+import type { JsonObject, Server } from "../index.ts";
 import type { Database, Page } from "./database.ts";
-import { Failure } from "./messages.ts";
 import type { RunOptions } from "./pool.ts";
 import { QueryError } from "./query-error.ts";
 import { explainLosses, type LossNotes, lazySchema, READ_ONLY, rowsSchema, toolResult } from "./results.ts";
 
 const DEFAULT_ROWS = 50;
+
+type Query = { sql: string; limit: number };
 
 export const SQL_ARGUMENT = { type: "string", description: "One statement in SQLite's dialect." };
 
@@ -19,7 +20,8 @@ const LOOKUP = new RegExp(
 );
 const LONGEST_LOOKUP = 1000;
 
-const isLookup = (sql: string): boolean => sql.length <= LONGEST_LOOKUP && LOOKUP.test(sql.trim().replace(/\s+/g, " "));
+const isLookup = (sql: string): boolean =>
+  sql.length <= LONGEST_LOOKUP && (LOOKUP.test(sql) || LOOKUP.test(sql.trim().replace(/\s+/g, " ")));
 
 /** What the data shows to be probably wrong with a query that has run. It never fails the query. */
 export async function findWarnings(
@@ -53,23 +55,23 @@ export function readPage(
   limit: number | undefined,
   options: RunOptions,
 ): Promise<Page> {
-  // A table's name cannot be computed or escaped, so every way to reach this one spells it out.
-  if (/pragma_database_list/i.test(sql))
-    throw new QueryError(
-      new Failure("failed", "The file's path is private.", "The names of the databases are in pragma_table_list."),
-    );
-  return database.page(sql, undefined, { limit, briefBlobs: true }, options);
+  return database.page(sql, undefined, { limit, briefBlobs: true, fromModel: true }, options);
+}
+
+function toResult(page: Page, notes: LossNotes, warnings: string[]) {
+  const note = explainLosses(page, notes);
+  if (warnings.length === 0) return toolResult(page.rows, page.json, note);
+  return toolResult({ ...page.rows, warnings }, undefined, [...sayWarnings(warnings), note].join("\n").trimEnd());
 }
 
 /** A page of rows as a tool's result, with its warnings and what is missing from it. */
-export async function rowsResult(database: Database, sql: string, page: Page, notes: LossNotes, options: RunOptions) {
+export function rowsResult(database: Database, sql: string, page: Page, notes: LossNotes, options: RunOptions) {
   const { rows } = page.rows;
+  if (rows.length > 0 && isLookup(sql)) return toResult(page, notes, page.warnings);
   const isBlank = rows.length <= 1 && rows.flat().every((cell) => !cell);
-  const found = rows.length > 0 && isLookup(sql) ? [] : await findWarnings(database, sql, isBlank, options);
-  const warnings = [...page.warnings, ...found];
-  const note = [...sayWarnings(warnings), explainLosses(page, notes)].join("\n").trimEnd();
-  if (warnings.length === 0) return toolResult(page.rows, page.json, note);
-  return toolResult({ ...page.rows, warnings }, undefined, note);
+  return findWarnings(database, sql, isBlank, options).then((found) =>
+    toResult(page, notes, [...page.warnings, ...found]),
+  );
 }
 
 export function lossNotes({ limits: { maxRows, maxResultBytes } }: Database): LossNotes {
@@ -89,6 +91,12 @@ export function lossNotes({ limits: { maxRows, maxResultBytes } }: Database): Lo
 export function addRunQuery(server: Server, database: Database, { scopes }: { scopes?: readonly string[] }): void {
   const { maxRows, maxResultBytes, maxCellBytes, timeoutSeconds } = database.limits;
   const notes = lossNotes(database);
+  const defaultRows = Math.min(DEFAULT_ROWS, maxRows);
+  const readPlainly = ({ sql, limit = defaultRows, ...others }: JsonObject): Query | undefined => {
+    const isLimit = Number.isInteger(limit) && (limit as number) >= 1 && (limit as number) <= maxRows;
+    const isValid = typeof sql === "string" && isLimit && Object.keys(others).length === 0;
+    return isValid ? { sql, limit: limit as number } : undefined;
+  };
   server.tool(
     "run_query",
     {
@@ -98,26 +106,29 @@ export function addRunQuery(server: Server, database: Database, { scopes }: { sc
         `It is stopped after ${timeoutSeconds} s. A result holds at most ${maxRows} rows and ${maxResultBytes} bytes, ` +
         `and a value ${maxCellBytes} bytes; "truncated" says that something is missing, so count and sum in SQL, ` +
         "never from the rows. A warning means that the answer is probably wrong: apply its fix before you answer.",
-      input: lazySchema<{ sql: string; limit: number }>({
-        type: "object",
-        properties: {
-          sql: SQL_ARGUMENT,
-          limit: {
-            type: "integer",
-            minimum: 1,
-            maximum: maxRows,
-            default: Math.min(DEFAULT_ROWS, maxRows),
-            description: "The most rows to return.",
+      input: lazySchema<Query>(
+        {
+          type: "object",
+          properties: {
+            sql: SQL_ARGUMENT,
+            limit: {
+              type: "integer",
+              minimum: 1,
+              maximum: maxRows,
+              default: defaultRows,
+              description: "The most rows to return.",
+            },
           },
+          required: ["sql"],
+          additionalProperties: false,
         },
-        required: ["sql"],
-        additionalProperties: false,
-      }),
+        readPlainly,
+      ),
       output: rowsSchema,
       annotations: READ_ONLY,
       scopes,
     },
-    async ({ sql, limit }, context) =>
-      rowsResult(database, sql, await readPage(database, sql, limit, context), notes, context),
+    ({ sql, limit }, context) =>
+      readPage(database, sql, limit, context).then((page) => rowsResult(database, sql, page, notes, context)),
   );
 }

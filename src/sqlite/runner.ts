@@ -1,9 +1,9 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
 import { parse } from "node:path";
 import { fileURLToPath } from "node:url";
 import { nameFolder, removeFolder } from "./child/file/folder.ts";
-import { type ChildSettings, type Job, RELEASE, type ReplyHead, SEPARATOR } from "./messages.ts";
+import { type ChildSettings, RELEASE, type ReplyHead, SEPARATOR } from "./messages.ts";
 
 export type Reply = ReplyHead & { json: string };
 
@@ -17,6 +17,8 @@ export class Runner {
     const { NODE_OPTIONS, NODE_EXTRA_CA_CERTS, ...env } = process.env;
     const script = fileURLToPath(new URL("sqlite-child.js", import.meta.url));
     const folder = nameFolder();
+    // An import would load this module before the server's first reply, which needs no child.
+    const { spawn } = process.getBuiltinModule("node:child_process");
     // The young generation would otherwise grow to 48 MB in each child.
     const child = spawn(
       process.execPath,
@@ -43,24 +45,27 @@ export class Runner {
     for (const pipe of [child.stdin, child.stdout]) pipe?.on("error", () => {});
     let line = "";
     child.stdout?.setEncoding("utf8").on("data", (chunk: string) => {
-      const pieces = chunk.split("\n");
-      const unfinished = pieces.pop();
-      for (const piece of pieces) {
-        line += piece;
+      let start = 0;
+      for (let end = chunk.indexOf("\n"); end >= 0; end = chunk.indexOf("\n", start)) {
+        line += chunk.slice(start, end);
+        start = end + 1;
         const split = line.indexOf(SEPARATOR);
         const reply: Reply = JSON.parse(line.slice(0, split));
         reply.json = line.slice(split + 1);
         line = "";
         onReply(reply);
       }
-      line += unfinished;
+      line += chunk.slice(start);
     });
     // The pool's clock keeps the program alive while there is work; an idle child does not.
     this.#hold("unref");
   }
 
-  send(job: Job): void {
-    this.#child.stdin?.write(`${JSON.stringify(job)}\n`);
+  /** The child starts no job but the first after `until`, in milliseconds since 1970. */
+  send(jobs: { json: string }[], until: number): void {
+    let line = String(until);
+    for (const { json } of jobs) line += SEPARATOR + json;
+    this.#child.stdin?.write(`${line}\n`);
   }
 
   /** Has an idle child close the database's files. */

@@ -17,9 +17,10 @@ const MEASURE_AFTER_MS = 10;
 const settings: ChildArguments = JSON.parse(process.argv[2] ?? "");
 /** The number of the job in progress, negative for a write, or 0. Whichever thread clears it may send a reply. */
 const working = new Int32Array(new SharedArrayBuffer(4));
+let jobCount = 0;
 const input = Buffer.allocUnsafe(65_536);
 
-/** The server sends a job only after the last reply, so a line ends where a read ends. A release may come before it. */
+/** The server sends a batch only after the last reply, so a line ends where a read ends. A release may come before it. */
 function* readLines(): Generator<string> {
   for (;;) {
     let buffer = input;
@@ -35,8 +36,11 @@ function* readLines(): Generator<string> {
 }
 
 function send(head: ReplyHead, json = ""): void {
-  const bytes = Buffer.from(`${JSON.stringify(head)}${SEPARATOR}${json}\n`);
-  for (let sent = 0; sent < bytes.length; ) sent += writeSync(1, bytes, sent);
+  const line = `${JSON.stringify(head)}${SEPARATOR}${json}\n`;
+  // A signal can cut a long write short.
+  let sent = writeSync(1, line);
+  if (sent === Buffer.byteLength(line)) return;
+  for (const bytes = Buffer.from(line); sent < bytes.length; ) sent += writeSync(1, bytes, sent);
 }
 
 function watch(number: number): void {
@@ -53,13 +57,38 @@ function notify(notice: Notice, json?: string): void {
 
 const workplace: Workplace = { settings, reader: new Reader(settings, notify), notify };
 
-async function perform(job: Job): Promise<Outcome> {
-  try {
-    if (job.type === "query" || job.type === "prepare" || job.type === "open") return read(workplace, job);
-    if (job.type !== "task") return (await import("./write.ts")).write(workplace, job);
-    return read(workplace, job, (await TASKS[job.name as keyof typeof TASKS]()) as Task);
-  } catch (error) {
-    return { head: { failure: classify(error) } };
+/** The code for any job but a plain query is loaded on first use, so that a child starts quickly. */
+async function loadCodeFor(job: Job): Promise<() => Outcome> {
+  if (job.type === "task") {
+    const task = (await TASKS[job.name as keyof typeof TASKS]()) as Task;
+    return () => read(workplace, job, task);
+  }
+  if (job.type === "query" || job.type === "prepare" || job.type === "open") return () => read(workplace, job);
+  const { write } = await import("./write.ts");
+  return () => write(workplace, job);
+}
+
+async function runBatch(line: string): Promise<void> {
+  const [until, ...jobs] = line.split(SEPARATOR);
+  for (const [index, text] of jobs.entries()) {
+    const job: Job = JSON.parse(text);
+    const started = Date.now();
+    jobCount = (jobCount % 2 ** 30) + 1;
+    watch(job.type === "write" ? -jobCount : jobCount);
+    let outcome: Outcome;
+    try {
+      outcome = job.type === "query" ? read(workplace, job) : (await loadCodeFor(job))();
+    } catch (error) {
+      outcome = { head: { failure: classify(error) } };
+    }
+    // If the watchdog has answered instead, it is about to end the process.
+    if (Atomics.exchange(working, 0, 0) === 0) return;
+    const { head, json } = outcome;
+    const now = Date.now();
+    if (now - started > MEASURE_AFTER_MS && process.memoryUsage.rss() > settings.maxMemoryBytes / 2) head.retire = true;
+    else if (index < jobs.length - 1 && now <= Number(until)) head.goesOn = true;
+    send(head, json);
+    if (!head.goesOn) return;
   }
 }
 
@@ -84,22 +113,9 @@ await once(watchdog, "message");
 
 try {
   send({});
-  let count = 0;
   for (const line of readLines()) {
-    if (line === RELEASE) {
-      workplace.reader.release();
-      continue;
-    }
-    const job: Job = JSON.parse(line);
-    const started = Date.now();
-    count = (count % 2 ** 30) + 1;
-    watch(job.type === "write" ? -count : count);
-    const { head, json } = await perform(job);
-    // If the watchdog has answered instead, it is about to end the process.
-    if (Atomics.exchange(working, 0, 0) === 0) continue;
-    if (Date.now() - started > MEASURE_AFTER_MS && process.memoryUsage.rss() > settings.maxMemoryBytes / 2)
-      head.retire = true;
-    send(head, json);
+    if (line === RELEASE) workplace.reader.release();
+    else await runBatch(line);
   }
 } finally {
   // The server has gone.

@@ -1,6 +1,6 @@
-import type { Binding, Loss, QueryRequest } from "../messages.ts";
-import { encodeRows } from "./rows.ts";
-import type { Scene } from "./scene.ts";
+import type Sqlite from "better-sqlite3";
+import type { Binding, QueryJob } from "../messages.ts";
+import { type Encoded, encodeRows } from "./rows.ts";
 
 function decode(binding: Binding): unknown {
   if (binding === null || typeof binding === "string") return binding;
@@ -9,17 +9,13 @@ function decode(binding: Binding): unknown {
 }
 
 /** The values as the driver binds them. */
-export function decodeBindings(bindings: Record<string, Binding>): Record<string, unknown> {
+export function decodeBindings(bindings: Record<string, Binding> = {}): Record<string, unknown> {
   return Object.fromEntries(Object.entries(bindings).map(([name, binding]) => [name, decode(binding)]));
 }
 
-/** The rows as JSON, within the request's caps. */
-export function runQuery(
-  scene: Scene,
-  { sql, bindings, caps }: QueryRequest,
-): { json: string; losses: Loss[]; warnings: string[] } {
-  const statement = scene.prepare(sql);
-  const rows = statement.raw().safeIntegers().iterate(decodeBindings(bindings));
-  const { json, losses } = encodeRows(rows, () => statement.columns().map(({ name }) => name), caps);
-  return { json, losses, warnings: scene.collationWarnings(sql) };
+/** The rows as JSON, within the job's caps. */
+export function runQuery(statement: Sqlite.Statement, { bindings, caps }: QueryJob): Encoded {
+  statement.raw().safeIntegers();
+  const rows = bindings ? statement.iterate(decodeBindings(bindings)) : statement.iterate();
+  return encodeRows(rows, () => statement.columns().map(({ name }) => name), caps);
 }

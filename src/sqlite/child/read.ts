@@ -15,11 +15,14 @@ import { findHidden } from "./edit/hidden.ts";
 import { REPAIRABLE, warnOfCollations } from "./edit/repair.ts";
 import { sizeOf } from "./file/look.ts";
 import { runQuery } from "./query.ts";
-import type { Reader } from "./reader.ts";
+import type { Reader, Reading } from "./reader.ts";
 import type { Scene } from "./scene.ts";
 
 /** A job that looks at every table gets them repaired beforehand, unless copying the files would take too long. */
 const LARGEST_REPAIRED_UNASKED = 2 ** 30;
+
+/** A task prepares statements that are not counted one by one. This is their length, at a guess. */
+const SQL_OF_A_TASK = 10_000;
 
 // A table's name cannot be computed or escaped, so every way to reach one of these spells it out.
 const TELLS_PATH = /pragma_database_list/i;
@@ -34,7 +37,7 @@ export interface Workplace {
   notify(notice: Notice, json?: string): void;
 }
 
-function prepare(connection: Sqlite.Database, sql: string, edition: Edition, fromModel: boolean): Sqlite.Statement {
+function prepare(connection: Sqlite.Database, sql: string, edition: Edition, fromModel = false): Sqlite.Statement {
   checkOpening(sql);
   if (fromModel && TELLS_PATH.test(sql))
     throw new Failure("failed", "The file's path is private.", "The names of the databases are in pragma_table_list.");
@@ -50,39 +53,44 @@ function prepare(connection: Sqlite.Database, sql: string, edition: Edition, fro
 const sqlOf = (job: ReadJob): string | undefined =>
   ((job.type === "task" ? job.input : job) as { sql?: string } | undefined)?.sql;
 
-function readEdition({ settings, reader, notify }: Workplace, job: ReadJob, edition: Edition, task?: Task): Outcome {
-  let sql = sqlOf(job);
-  // A task prepares statements that are not counted one by one.
-  return reader.read(
-    edition,
-    (sql?.length ?? 0) + (task ? 10_000 : 0),
-    ({ connection, version, recollated, intact }) => {
-      const scene: Scene = {
-        connection,
-        version,
-        schemas: settings.files.map(({ schema }) => schema),
-        prepare(text) {
-          sql = text;
-          return prepare(connection, text, edition, job.type === "task");
-        },
-        collationWarnings: (text) => warnOfCollations(text, recollated),
-        progress: (progress, message) => notify({ progress, message }),
-        fallback(result, fallbackMs) {
-          if (!intact()) throw new Error("The job must run again.");
-          notify({ fallbackMs }, JSON.stringify(result ?? null));
-        },
-      };
-      try {
-        if (job.type === "task") return { head: {}, json: JSON.stringify(task?.(scene, job.input as never) ?? null) };
-        if (job.type === "open") return findHidden(connection, scene.schemas, settings.hide) && { head: {} };
-        if (job.type === "prepare") return scene.prepare(job.sql) && { head: {} };
-        const { json, ...head } = runQuery(scene, job);
-        return { head, json };
-      } catch (error) {
-        throw classify(error, sql === undefined ? undefined : { connection, sql });
-      }
+function sceneOf({ settings, notify }: Workplace, reading: Reading, prepare: Scene["prepare"]): Scene {
+  const { connection, version, recollated, intact } = reading;
+  return {
+    connection,
+    version,
+    schemas: settings.files.map(({ schema }) => schema),
+    prepare,
+    collationWarnings: (sql) => warnOfCollations(sql, recollated),
+    progress: (progress, message) => notify({ progress, message }),
+    fallback(result, fallbackMs) {
+      if (!intact()) throw new Error("The job must run again.");
+      notify({ fallbackMs }, JSON.stringify(result ?? null));
     },
-  );
+  };
+}
+
+function readEdition(workplace: Workplace, job: ReadJob, edition: Edition, task?: Task): Outcome {
+  let sql = sqlOf(job);
+  return workplace.reader.read(edition, (sql?.length ?? 0) + (task ? SQL_OF_A_TASK : 0), (reading) => {
+    const { connection, recollated } = reading;
+    try {
+      if (job.type === "query") {
+        const { json, losses } = runQuery(prepare(connection, job.sql, edition, job.fromModel), job);
+        const warnings = warnOfCollations(job.sql, recollated);
+        return { head: losses.length + warnings.length > 0 ? { losses, warnings } : {}, json };
+      }
+      const scene = sceneOf(workplace, reading, (text) => {
+        sql = text;
+        return prepare(connection, text, edition, job.type === "task");
+      });
+      if (job.type === "task") return { head: {}, json: JSON.stringify(task?.(scene, job.input as never) ?? null) };
+      if (job.type === "open") findHidden(connection, scene.schemas, workplace.settings.hide);
+      else scene.prepare(job.sql);
+      return { head: {} };
+    } catch (error) {
+      throw classify(error, sql === undefined ? undefined : { connection, sql });
+    }
+  });
 }
 
 /** An edited copy is needed whether or not locks are allowed, so advice to allow them would not work. */

@@ -58,7 +58,7 @@ export class Reader {
   }
 
   read<Result>(edition: Edition, sqlLength: number, work: (reading: Reading) => Result): Result {
-    return this.#withSnapshots(edition === "plain" && this.#settings.allowLocks, (snapshots, intact) => {
+    return this.#withSnapshots(edition === "plain", (snapshots, intact) => {
       const opened = this.#open(edition, snapshots);
       opened.sqlPrepared += sqlLength + STATEMENT_OVERHEAD;
       // An edited copy was checked when it was made, and no later write to the original can spoil it.
@@ -99,9 +99,13 @@ export class Reader {
     for (const source of this.#sources) source.tidy();
   }
 
-  #withSnapshots<Result>(mayLock: boolean, work: (snapshots: Snapshot[], intact: () => boolean) => Result): Result {
+  /** `isDirect` says that the work reads the snapshots themselves, and not copies that it makes of them. */
+  #withSnapshots<Result>(isDirect: boolean, work: (snapshots: Snapshot[], intact: () => boolean) => Result): Result {
     const onCopy = (): void => this.#startCopying();
-    const searches = this.#sources.map((): Search => ({ wastedMs: 0, copyingMs: 0, mayLock, onCopy }));
+    const mayLock = isDirect && this.#settings.allowLocks;
+    const searches = this.#sources.map(
+      (): Search => ({ wastedMs: 0, copyingMs: 0, mayLock, checksAfter: isDirect, onCopy }),
+    );
     let deadline: number | undefined;
     const setback = (failure: Failure): void => {
       deadline ??= performance.now() + this.#settings.busyTimeoutMs;

@@ -4,6 +4,8 @@ import { quoteName } from "../sql.ts";
 
 type Value = null | bigint | number | string | Buffer;
 
+export type Encoded = { json: string; losses: Loss[] };
+
 const MIN_CELL_BYTES = 16;
 /** A BLOB up to this long may be a key or a hash. Of a longer one, the first bytes are enough to tell its format. */
 const BRIEF_BLOB = { whole: 64, prefix: 16 };
@@ -43,8 +45,12 @@ function encodeCell(value: Value, bytes: number, column: string, brief: boolean)
 }
 
 const isBrief = (caps: Caps, row: unknown[]): boolean => caps.briefBlobs === true && row.length > 1;
-const isCut = (cell: Cell): boolean => typeof cell === "object" && cell?.rest !== undefined;
 const sizeOf = (data: unknown): number => Buffer.byteLength(JSON.stringify(data));
+
+function hasCut(rows: Cell[][]): boolean {
+  for (const row of rows) for (const cell of row) if (typeof cell === "object" && cell?.rest !== undefined) return true;
+  return false;
+}
 
 /** A quick lower bound on a cell's bytes as JSON. */
 function leastSize(cell: Cell): number {
@@ -74,11 +80,7 @@ function keepWithin(caps: Caps, columns: string[], rows: Cell[][], first: Value[
  * Reads one row more than it keeps, to know whether there are more. `readColumns` is called after the first step, as
  * SQLite prepares a statement again if the schema has changed.
  */
-export function encodeRows(
-  source: Iterable<unknown>,
-  readColumns: () => string[],
-  caps: Caps,
-): { json: string; losses: Loss[] } {
+export function encodeRows(source: Iterable<unknown>, readColumns: () => string[], caps: Caps): Encoded {
   let columns: string[] | undefined;
   let first: Value[] | undefined;
   const rows: Cell[][] = [];
@@ -90,23 +92,23 @@ export function encodeRows(
       break;
     }
     columns ??= readColumns();
-    first ??= [...values];
-    // In place, to spare an array for each row.
-    const cells = values as Cell[];
+    first ??= values;
+    // JSON.stringify is slow on the driver's arrays, as V8 takes them to have holes.
+    const cells: Cell[] = [];
     const brief = isBrief(caps, values);
     for (let index = 0; index < values.length; index++) {
       const cell = encodeCell(values[index] as Value, caps.cellBytes, columns[index] as string, brief);
       least += leastSize(cell);
-      cells[index] = cell;
+      cells.push(cell);
     }
     rows.push(cells);
   }
   columns ??= readColumns();
 
-  const write = (kept: Cell[][]): { json: string; losses: Loss[] } => {
+  const write = (kept: Cell[][]): Encoded => {
     const shortfall = kept.length < rows.length ? "bytes" : stopped;
     const losses: Loss[] = shortfall ? [shortfall] : [];
-    if (kept.some((row) => row.some(isCut))) losses.push("cells");
+    if (hasCut(kept)) losses.push("cells");
     const json = JSON.stringify({ columns, rows: kept, truncated: losses.length > 0 });
     // The driver puts this in place of bytes that are not UTF-8, and says nothing.
     if (json.includes(REPLACEMENT_CHARACTER)) losses.push("encoding");

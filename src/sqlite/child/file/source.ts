@@ -19,6 +19,8 @@ const STAMPS_ARE_PROMPT = process.platform !== "win32";
 /** A rough speed of copying, to weigh it against trying again in place. */
 const BYTES_COPIED_PER_MS = 1_000_000;
 const LONGEST_WAIT_BEFORE_COPY_MS = 1000;
+/** A job that checks the file afterwards need not do so first, if another job did so this recently. */
+const RECENT_MS = 10;
 /** For this long after its last write, a file that is too short is taken to be still arriving. */
 const ARRIVAL_MS = 1000;
 
@@ -35,6 +37,8 @@ export interface Search {
   /** Spent on copies that a write spoilt. */
   copyingMs: number;
   mayLock: boolean;
+  /** The result counts only if the snapshot is intact afterwards. */
+  checksAfter: boolean;
   /** Called before the whole file is copied. */
   onCopy(): void;
 }
@@ -62,7 +66,7 @@ export class Source {
   readonly #copy: Copy;
   readonly #servingSince: number;
   /** The last snapshot in place whose stamp alone shows any change. While that stays, no second look is needed. */
-  #quiet: { log: string | undefined; snapshot: Snapshot } | undefined;
+  #quiet: { log: string | undefined; snapshot: Snapshot; checkedAt: number } | undefined;
   #sighting = { stamp: "", at: 0 };
   #copyInUse = false;
 
@@ -75,10 +79,14 @@ export class Source {
   /** A snapshot that is at least as new as this call, or else why there is none just now. */
   find(search: Search): Snapshot | Failure {
     this.#copyInUse = false;
-    const quiet = this.#quiet;
-    if (quiet && search.wastedMs === 0 && quiet.snapshot.intact() && !(quiet.log && sizeOf(quiet.log)))
-      return quiet.snapshot;
     const started = performance.now();
+    const quiet = this.#quiet;
+    if (quiet && search.wastedMs === 0 && !(quiet.log && sizeOf(quiet.log))) {
+      if (search.checksAfter && started - quiet.checkedAt < RECENT_MS) return quiet.snapshot;
+      quiet.checkedAt = started;
+      if (quiet.snapshot.intact()) return quiet.snapshot;
+    }
+    this.#quiet = undefined;
     const copyingBefore = search.copyingMs;
     const found = this.#try(search);
     if (found instanceof Failure && search.copyingMs === copyingBefore) {
@@ -150,7 +158,8 @@ export class Source {
     }
     if (!whole || !showsChange) return TOO_BUSY;
     const snapshot = { content: look.path, version: look.version, intact };
-    if (stampSuffices) this.#quiet = { log: look.wal ? `${look.path}-wal` : undefined, snapshot };
+    if (stampSuffices)
+      this.#quiet = { log: look.wal ? `${look.path}-wal` : undefined, snapshot, checkedAt: performance.now() };
     return snapshot;
   }
 
