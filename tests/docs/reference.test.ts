@@ -1,19 +1,15 @@
-// Parts of the reference are written from the code. Each stands between <!-- generated: WHAT --> and <!-- /generated -->.
-// After a change to a command's help, an option's doc comment or the revision table, rewrite them with:
+// Parts of the reference are written from the code. After a change to a command's help, an option's doc comment or the
+// revision table, rewrite them with:
 //
-//   npm test -- tests/docs/reference.test.ts --update
+//   npm test -- tests/docs --update
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { REVISIONS } from "../../src/protocol/revisions.ts";
 import { barewire } from "../cli/support.ts";
 import { root } from "../support/paths.ts";
-
-const HINT = "The page is out of date. Run: npm test -- tests/docs/reference.test.ts --update";
-const GENERATED = /(?<=^<!-- generated: (.+) -->\n)[\s\S]*?(?=^<!-- \/generated -->)/gm;
+import { expectGenerated, table } from "./generated.ts";
 
 const fenced = (lines) => `\`\`\`text\n${lines.join("\n").trim()}\n\`\`\`\n`;
-const row = (cells) => `| ${cells.join(" | ")} |\n`;
-const table = (heads, rows) => `${row(heads)}|${"---|".repeat(heads.length)}\n${rows.map(row).join("")}`;
 
 const helpOf = async (...command) => (await barewire([...command, "--help"])).stdout;
 const overview = (await helpOf()).split("\n").filter((line) => /^ {2}\w+ {2}/.test(line));
@@ -27,8 +23,8 @@ const has = (command, flag) => flagsOf(command).map(unpadded).includes(unpadded(
 
 /** The flags that all of a group's commands have are listed once, under the group's name. */
 const groups = Object.entries({
-  "serving flags": ["run", "sqlite"],
-  "target flags": ["call", "check", "inspect", "record", "replay"],
+  serving: ["run", "sqlite"],
+  target: ["call", "check", "inspect", "record", "replay"],
 }).map(([name, members]) => ({
   name,
   members,
@@ -40,7 +36,7 @@ function describeCommand(command) {
   const shared = group?.flags.map(unpadded) ?? [];
   const own = flagsOf(command).filter((flag) => !shared.includes(unpadded(flag)));
   const [usage] = helps[command].split("\nOptions:");
-  const pointer = group ? `\nIt also takes the [${group.name}](#${group.name.replace(" ", "-")}).\n` : "";
+  const pointer = group ? `\nIt also takes the [${group.name} flags](#${group.name}-flags).\n` : "";
   return fenced([usage, ...own]) + pointer;
 }
 
@@ -87,35 +83,38 @@ const features = {
   "Cache hints, `x-mcp-header`, Tasks": when("cache hints"),
 };
 
-function generate(what) {
-  const [first, ...rest] = what.split(" ");
-  if (first === "barewire") return describeCommand(rest[0]);
-  if (first === "interface") return table(["Option", "Meaning"], rest.flatMap(optionsOf));
-  if (what === "commands")
-    return table(
-      ["Command", "Does"],
-      commands.map(([name, summary]) => [`[\`${name}\`](#${name})`, summary]),
-    );
-  if (what === "revisions")
-    return table(
-      ["Feature", ...REVISIONS.map(({ version }) => version)],
-      Object.entries(features).map(([feature, cellOf]) => [feature, ...REVISIONS.map(cellOf)]),
-    );
-  return fenced(groups.find(({ name }) => name === what).flags.map((flag) => flag.trim()));
-}
-
-const pages = readdirSync(`${root}docs/reference`)
-  .map((name) => ({ name, text: readFileSync(`${root}docs/reference/${name}`, "utf8") }))
-  .filter(({ text }) => text.includes("<!-- generated: "));
-
-test.each(pages)("$name says what the code says", async ({ name, text }) => {
-  const current = text.replace(GENERATED, (_, what) => `\n${generate(what)}\n`);
-  await expect(current, HINT).toMatchFileSnapshot(`${root}docs/reference/${name}`);
+test("cli.md has every command and flag", () => {
+  expect(helps).toHaveProperty("sqlite");
+  const summaries = commands.map(([name, summary]) => [`[\`${name}\`](#${name})`, summary]);
+  return expectGenerated("docs/reference/cli.md", {
+    commands: table(["Command", "Does"], summaries),
+    ...Object.fromEntries(groups.map(({ name, flags }) => [name, fenced(flags.map((flag) => flag.trim()))])),
+    ...Object.fromEntries(commands.map(([name]) => [name, describeCommand(name)])),
+  });
 });
 
-test("cli.md has a section for every command", () => {
-  const { text } = pages.find(({ name }) => name === "cli.md");
-  const described = [...text.matchAll(/^## (\w+)\n\n<!-- generated: barewire \1 -->$/gm)].map(([, name]) => name);
-  expect(described).toContain("sqlite");
-  expect(described).toEqual(Object.keys(helps));
+test("protocol.md has the features of each revision", () => {
+  const rows = Object.entries(features).map(([feature, cellOf]) => [feature, ...REVISIONS.map(cellOf)]);
+  const revisions = table(["Feature", ...REVISIONS.map(({ version }) => version)], rows);
+  return expectGenerated("docs/reference/protocol.md", { revisions });
+});
+
+// Each inner list is one table, which the page names after the first of its interfaces.
+test.each(
+  Object.entries({
+    "servers.md": [["KernelOptions", "SubscriptionOptions", "StoreOptions"]],
+    "asking.md": [["AskOptions"], ["TasksOptions"]],
+    "testing.md": [["ClientOptions"]],
+    "transports.md": [
+      ["StdioOptions"],
+      ["EndpointOptions", "GateOptions", "AccessOptions", "HttpOptions"],
+      ["ListenerOptions"],
+      ["ServeOptions"],
+      ["SocketOptions"],
+      ["ConnectOptions"],
+    ],
+  }),
+)("%s has the options' doc comments", (page, tables) => {
+  const parts = tables.map((names) => [names[0], table(["Option", "Meaning"], names.flatMap(optionsOf))]);
+  return expectGenerated(`docs/reference/${page}`, Object.fromEntries(parts));
 });
