@@ -13,6 +13,9 @@ export function expect(actual, expected) {
 /** A server lasts through the rounds, and through the next rows that have its set-up, so its code stays compiled. */
 const running = { setup: "", clients: new Map() };
 
+/** The peers reach their full speed on HTTP after about this much work. */
+const WARM_AFTER_MS = 1200;
+
 export async function stopServers() {
   await Promise.all([...running.clients.values()].map((client) => client.close()));
   running.clients.clear();
@@ -22,11 +25,16 @@ function onWarmServer(setup, work, sample) {
   return async (server, { nodeFlags }) => {
     if (running.setup !== JSON.stringify(setup)) await stopServers();
     running.setup = JSON.stringify(setup);
-    const reused = running.clients.has(server);
-    if (!reused) running.clients.set(server, await startServer(server, setup, nodeFlags));
+    if (!running.clients.has(server)) running.clients.set(server, await startServer(server, setup, nodeFlags));
     const client = running.clients.get(server);
     const job = await client.watch(work(client));
-    return { reused, sample: (ms) => client.watch(sample(client, job, ms)).finally(client.rest) };
+    return {
+      isWarm: client.workedMs > WARM_AFTER_MS,
+      sample(ms) {
+        client.workedMs += ms;
+        return client.watch(sample(client, job, ms)).finally(client.rest);
+      },
+    };
   };
 }
 

@@ -11,15 +11,15 @@ export const isPeer = (server) => server !== "floor" && !isBuild(server);
 export const PACES = {
   thorough: { trialMs: 500, warmMs: 1500, rounds: 9, ms: 200, coldRounds: 15 },
   steady: { trialMs: 900, warmMs: 1500, rounds: 9, ms: 200 },
-  brisk: { trialMs: 450, warmMs: 900, rounds: 7, ms: 100, coldRounds: 3 },
+  brisk: { trialMs: 450, warmMs: 1050, rounds: 7, ms: 100, coldRounds: 3 },
   quick: { trialMs: 300, warmMs: 300, rounds: 3, ms: 100, coldRounds: 3 },
 };
 
 /** Only the last third counts, as the code is still being compiled before that. */
 async function warm(runners, ms) {
   for (const runner of runners) {
-    // A server that served the row before has compiled most of what this one needs.
-    const third = ms / (runner.reused ? 7 : 3);
+    // A server that served the rows before has compiled most of what this one needs.
+    const third = ms / (runner.isWarm ? 7 : 3);
     await runner.sample(2 * third);
     [runner.latest] = await runner.sample(third);
   }

@@ -67,6 +67,7 @@ export async function startServer(name, setup, nodeFlags = []) {
     modern,
     /** When the last message arrived, before it was parsed. */
     receivedAt: 0,
+    workedMs: 0,
     onNotification() {},
     /** Rejects if the server fails or stalls meanwhile. */
     watch(work) {

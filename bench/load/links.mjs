@@ -102,6 +102,8 @@ async function http({ child, receive, fail }) {
     const onread = { buffer, callback: (length) => void read(buffer.toString("latin1", 0, length)) };
     const socket = connect({ port, host: "127.0.0.1", noDelay: true, onread });
     all.add(socket);
+    // An answer that came after `rest` leaves its connection idle, until the server closes it.
+    socket.on("end", () => idle.includes(socket) && idle.splice(idle.indexOf(socket), 1));
     return socket.on("error", fail);
   }
   return {
