@@ -13,6 +13,7 @@ export function definitionOf(root: JsonObject, reference: unknown): JsonObject |
 /** The same schema with only the `$ref`s that recur, and with no `$schema`, as either dialect's name breaks some client. */
 export function inlineReferences(root: JsonObject): JsonObject {
   const { $schema, $defs, ...body } = root;
+  if (!$defs) return body;
   const recurs: Record<string, boolean> = {};
   let inlined = 0;
   let keepsReferences = false;
@@ -38,5 +39,5 @@ export function inlineReferences(root: JsonObject): JsonObject {
   }
 
   const whole = inline(body, true);
-  return keepsReferences && $defs ? { ...whole, ...inline({ $defs }) } : whole;
+  return keepsReferences ? { ...whole, ...inline({ $defs }) } : whole;
 }
