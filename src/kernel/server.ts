@@ -94,16 +94,18 @@ export function createBaseServer<Options>(
     const feature = typeof given === "function" ? given(kernel, server) : given;
     if (!feature) return server;
     checkOptions("A feature", feature, FEATURE_MEMBERS);
-    for (const [name, method] of Object.entries(feature.methods ?? {})) {
+    // The methods are installed only once nothing can throw, so that a refused feature answers no request.
+    const methods = Object.entries(feature.methods ?? {}).map(([name, method]) => {
       checkOptions(name, method, METHOD_MEMBERS);
       if (kernel.methods.has(name)) throw new Error(`The method ${name} is taken.`);
       const validate = method.params && validatorOf(method.params, "input");
-      kernel.methods.set(name, { ...method, requires: feature.requires, validate });
-    }
+      return [name, { ...method, requires: feature.requires, validate }] as const;
+    });
     for (const { entries, derived } of catalogs.values()) {
       for (const entry of entries.values()) applyFeature(feature, entry);
       derived.clear();
     }
+    for (const method of methods) kernel.methods.set(...method);
     features.push(feature);
     if (feature.around) kernel.wrappers.push(feature);
     kernel.wrappers.sort((a, b) => (b.priority ?? 0) - (a.priority ?? 0));

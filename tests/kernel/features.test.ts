@@ -370,3 +370,17 @@ test("one shared result is private from a method with scopes, and a strict schem
   ]);
   expect((await peer.ask("paged", { cursor: (await peer.ask("paged")).result.nextCursor })).result.items).toEqual([2]);
 });
+
+test("a feature that is refused leaves none of its methods behind", async () => {
+  const server = testServer();
+  const handle = () => ({});
+  expect(() => server.extend({ methods: { "first/one": { handle }, ping: { handle } } })).toThrow("ping is taken");
+  expect((await peerOf(server).ask("first/one")).error.code).toBe(-32601);
+});
+
+test("a shape may give its members as text, and the result keeps its _meta", async () => {
+  const server = testServer();
+  const method = { handle: () => ({ count: 2, _meta: { note: "a" } }), shape: ({ count }) => `"twice":${2 * count}` };
+  server.extend({ methods: { "count/twice": method } });
+  expect((await peerOf(server).ask("count/twice")).result).toMatchObject({ twice: 4, _meta: { note: "a" } });
+});
