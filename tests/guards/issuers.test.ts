@@ -172,6 +172,11 @@ test("each refusal is logged with its cause, and never with the token", async ()
   expect(server.logged).toEqual([]);
 });
 
+test("a claim that is not text, where text belongs, is a refusal and not an exception", async () => {
+  const { issuer, whoIs } = await serve();
+  expect(await whoIs(await issuer.token({ token_use: { toString: 1 } }))).toBe(401);
+});
+
 test("a flood of refusals gets ten lines a minute, and a token that another verifier takes gets none", async () => {
   const elsewhere = oauth({ issuer: "http://127.0.0.1/elsewhere", resource: RESOURCE });
   const { issuer, whoIs } = await serve({}, { before: [elsewhere] });

@@ -11,6 +11,11 @@ export function shown(value: unknown): string {
   return value === undefined ? "missing" : clip(JSON.stringify(value, shallow), 200);
 }
 
+/** A claim may hold any JSON, and not all of that can be turned into text. */
+export function isText(claim: unknown, pattern: RegExp): boolean {
+  return typeof claim === "string" && pattern.test(claim);
+}
+
 /** RFC 9068 has `client_id`. Entra, Auth0 and Keycloak have `azp`, Entra's version 1 has `appid`, and Okta has `cid`. */
 export function clientOf({ client_id, azp, appid, cid }: JsonObject): unknown {
   return client_id ?? azp ?? appid ?? cid;
@@ -28,9 +33,9 @@ export function signOfOtherUse(
 ): string | undefined {
   const { token_use: use, typ, aud, azp } = claims;
   // Cognito says what a token is for in `token_use`, and Keycloak in a claim named `typ`.
-  if (use !== undefined) return /^access/.test(`${use}`) ? undefined : `its token_use is ${shown(use)}`;
-  if (/^(id|refresh|offline|logout)$/i.test(`${typ}`)) return `its typ is ${shown(typ)}`;
-  if (typ === "Bearer" || /^(application\/)?at\+jwt$/i.test(`${type}`)) return undefined;
+  if (use !== undefined) return isText(use, /^access/) ? undefined : `its token_use is ${shown(use)}`;
+  if (isText(typ, /^(id|refresh|offline|logout)$/i)) return `its typ is ${shown(typ)}`;
+  if (typ === "Bearer" || isText(type, /^(application\/)?at\+jwt$/i)) return undefined;
 
   // OpenID Connect Core 2 and 3.3.2.11 define these for ID tokens. Some issuers copy the nonce into access tokens too.
   const hasScope = claims.scope !== undefined || claims.scp !== undefined;

@@ -7,7 +7,7 @@ import { isScope, secureUrl } from "../../support/oauth.ts";
 import { retryLater } from "../shared.ts";
 import { holdRequest } from "../workers.ts";
 import type { SignInAdvice, Verifier } from "./bearer.ts";
-import { audienceFault, clientOf, scopesIn, shown, signOfOtherUse } from "./claims.ts";
+import { audienceFault, clientOf, isText, scopesIn, shown, signOfOtherUse } from "./claims.ts";
 import { type IntrospectionOptions, introspector, issuerKeys } from "./issuer.ts";
 import { verifyJwt } from "./jwt.ts";
 import { KEY_PREFIX } from "./keys.ts";
@@ -150,8 +150,7 @@ export function oauth(options: OAuthOptions): Verifier {
       return `Its iss is ${shown(claims.iss)}, not ${shown(issuer)}.`;
     // An issuer calls a refresh token active too. Such a token has no audience here and no type, or a type of its own.
     const type = claims.token_type ?? (claims.aud === undefined ? undefined : "bearer");
-    if (!/^(bearer|access_token)$/i.test(`${type}`))
-      return `It is not a bearer token: its token_type is ${shown(type)}.`;
+    if (!isText(type, /^(bearer|access_token)$/i)) return `It is not a bearer token: its token_type is ${shown(type)}.`;
     // Without a subject, two people who use one client cannot be told apart, so each token is a caller of its own.
     const caller = callerOf(claims, claims.sub ?? `${clientOf(claims) ?? "token"}/${digest.slice(0, 16)}`, "at+jwt");
     return typeof caller === "string" ? caller : { ...caller, onRevoked: (listener) => watch(token, listener) };
