@@ -1,11 +1,11 @@
-// The examples exactly as docs/reference/embedding.md shows them.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+// The examples exactly as docs/reference/embedding.md shows them, and as 0.1.0's manual did.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect, stdioTarget } from "barewire/testing";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { root } from "../support/paths.ts";
 import { targetAt } from "./corpus.ts";
-import { bundle, commands, env, examples, networkHosts } from "./hosts.ts";
+import { bundle, commands, env, examples, networkHosts, stageCopy } from "./hosts.ts";
 
 async function expectToAdd(target) {
   for (const revision of ["legacy", "modern"]) {
@@ -23,28 +23,35 @@ test("the page's blocks are the example files", () => {
   expect(blocks.sort()).toEqual(files.sort());
 });
 
-test.each(Object.keys(commands))("stdio.js on %s", (runtime) =>
-  expectToAdd(stdioTarget([...commands[runtime], `${examples}stdio.js`], { env })),
-);
+describe.each([
+  ["today's", examples],
+  ["0.1.0's", `${root}tests/released/0.1.0/programs/embedding`],
+])("%s examples", (_, source) => {
+  const { folder, remove } = stageCopy(source);
+  afterAll(remove);
 
-test("quickjs.js", async () => {
-  const guest = `${root}.cache/quickjs-guest.js`;
-  mkdirSync(`${root}.cache`, { recursive: true });
-  writeFileSync(guest, await bundle(`${examples}quickjs-guest.js`, "iife"));
-  await expectToAdd(stdioTarget([process.execPath, `${examples}quickjs.js`, guest]));
-});
+  test.each(Object.keys(commands))("stdio.js on %s", (runtime) =>
+    expectToAdd(stdioTarget([...commands[runtime], `${folder}stdio.js`], { env })),
+  );
 
-describe.each(networkHosts)("$host", ({ start, transports }) => {
-  test("adds, and turns away a page from another site", async () => {
-    const { url, stop } = await start(examples);
-    onTestFinished(stop);
-    for (const transport of transports) await expectToAdd(targetAt(url, transport));
+  test("quickjs.js", async () => {
+    const guest = `${folder}guest.js`;
+    writeFileSync(guest, await bundle(`${folder}quickjs-guest.js`, "iife"));
+    await expectToAdd(stdioTarget([process.execPath, `${folder}quickjs.js`, guest]));
+  });
 
-    const origin = "https://elsewhere.example";
-    expect((await fetch(url, { method: "POST", headers: { origin } })).status).toBe(403);
-    if (!transports.includes("ws")) return;
-    const socket = new WebSocket(url.replace("http", "ws"), "mcp", { origin });
-    const outcome = await new Promise((resolve) => socket.on("error", resolve).on("open", resolve));
-    expect(outcome?.message).toBe("Unexpected server response: 403");
+  describe.each(networkHosts)("$host", ({ start, transports }) => {
+    test("adds, and turns away a page from another site", async () => {
+      const { url, stop } = await start(folder);
+      onTestFinished(stop);
+      for (const transport of transports) await expectToAdd(targetAt(url, transport));
+
+      const origin = "https://elsewhere.example";
+      expect((await fetch(url, { method: "POST", headers: { origin } })).status).toBe(403);
+      if (!transports.includes("ws")) return;
+      const socket = new WebSocket(url.replace("http", "ws"), "mcp", { origin });
+      const outcome = await new Promise((resolve) => socket.on("error", resolve).on("open", resolve));
+      expect(outcome?.message).toBe("Unexpected server response: 403");
+    });
   });
 });

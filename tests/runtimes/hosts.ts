@@ -11,15 +11,21 @@ const require = createRequire(here);
 export const examples = `${here}examples/`;
 const SECRET = "a secret of thirty-two characters";
 
+/** A copy of a folder, in a place from which it can import the runtimes' packages. */
+export function stageCopy(source) {
+  mkdirSync(`${here}.cache`, { recursive: true });
+  const folder = `${mkdtempSync(`${here}.cache/examples-`)}/`;
+  cpSync(source, folder, { recursive: true });
+  return { folder, remove: () => rmSync(folder, { recursive: true }) };
+}
+
 /** A copy of the examples in which `server.js` is the fixture server, or has the given source. */
 export function stageExamples(
   source = `export { createFixtureServer as buildServer } from "../../../../fixtures/server.mjs";`,
 ) {
-  mkdirSync(`${here}.cache`, { recursive: true });
-  const folder = `${mkdtempSync(`${here}.cache/examples-`)}/`;
-  cpSync(examples, folder, { recursive: true });
-  writeFileSync(`${folder}server.js`, source);
-  return { folder, remove: () => rmSync(folder, { recursive: true }) };
+  const copy = stageCopy(examples);
+  writeFileSync(`${copy.folder}server.js`, source);
+  return copy;
 }
 
 /** For the browser platform, where a `node:` import is an error. */

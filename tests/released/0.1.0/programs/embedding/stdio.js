@@ -1,0 +1,4 @@
+import { serveStdio } from "barewire/stdio";
+import { buildServer } from "./server.js";
+
+serveStdio(buildServer());
