@@ -2,7 +2,7 @@ import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import fc from "fast-check";
-import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { folderWith } from "../cli/support.ts";
 import { root } from "../support/paths.ts";
 import { clientOf } from "./support.ts";
@@ -16,11 +16,20 @@ afterEach(() => {
   vi.useRealTimers().restoreAllMocks();
 });
 
-async function start(file = "") {
-  const log = vi.spyOn(console, "error").mockImplementation(() => {});
+async function load(file) {
   vi.resetModules().stubEnv("HSCODE_DB", file);
-  const { default: server } = await import("../../examples/hscode/server.ts");
-  onTestFinished(() => server.close());
+  return (await import("../../examples/hscode/server.ts")).default;
+}
+
+/** The tests on the sample share one server, since each server starts a process for its queries. */
+let onSample;
+afterAll(() => onSample?.close());
+
+async function start(file) {
+  const log = vi.spyOn(console, "error").mockImplementation(() => {});
+  onSample ??= await load("");
+  const server = file ? await load(file) : onSample;
+  if (file) onTestFinished(() => server.close());
   const heard = [];
   const client = await clientOf(server, { onEvent: ({ from, text }) => from === "server" && heard.push(text) });
   const data = async (tool, args) => (await client.callTool(tool, args)).structuredContent;

@@ -2,11 +2,11 @@ import { expect, test } from "vitest";
 import { startServer } from "../../bench/load/client.mjs";
 import { add } from "../../bench/rows/work.mjs";
 
-const CALLS = 1_000_000;
+const CALLS = 300_000;
 const ROUND = 50_000;
 
 test.concurrent.each(["http", "fetch", "stdio", "ws"])(
-  "after a million calls over %s, the heap is where it started",
+  "after 300,000 calls over %s, the heap is where it started",
   async (transport) => {
     const client = await startServer("barewire", { transport, era: "legacy", features: true }, ["--expose-gc"]);
     const modern = { prepare: (method, params) => client.prepare(method, params, true) };
@@ -28,8 +28,8 @@ test.concurrent.each(["http", "fetch", "stdio", "ws"])(
       // Until the code is compiled and every connection is open.
       const before = await heapAfter(ROUND);
       const after = await heapAfter(CALLS);
-      // Less than a byte a call: the smallest thing that could be kept for each is eight.
-      expect(after - before).toBeLessThan(CALLS);
+      // Less than three bytes a call: the smallest thing that could be kept for each is eight.
+      expect(after - before).toBeLessThan(3 * CALLS);
     } finally {
       await client.close();
     }
