@@ -18,9 +18,17 @@ export const atMost = (most) => ({
 export const both = (a, b) => ({ ...b, ...goal(`${a.text}, and ${b.text}`, (facts) => a.met(facts) && b.met(facts)) });
 export const either = (a, b) => goal(`${a.text}, or ${b.text}`, (facts) => a.met(facts) || b.met(facts));
 
-/** What barewire takes beyond the floor. */
+/** The own share is what barewire takes beyond the floor. */
 export const ownShare = (most, unit) => ({
   ...goal(`an own share of ${most} ${unit} at most`, ({ ours, floor }) => ours - floor <= most),
-  detail: ({ ours, floor, other }) =>
-    `${(ours - floor).toFixed(1)} ${unit}${other ? ` (the other build's is ${(other - floor).toFixed(1)})` : ""}`,
+  detail: ({ ours, floor }) => `${(ours - floor).toFixed(1)} ${unit}`,
 });
+
+/** That share depends on the machine, so it is taken from --against. `recordedMs` stands in when that is not given. */
+export function halfOfReleasedShare(recordedMs) {
+  const released = ({ other, floor }) => (other ? other - floor : recordedMs);
+  return {
+    ...goal("half of 0.1.0's own share", (facts) => facts.ours - facts.floor <= released(facts) / 2),
+    detail: (facts) => `${(facts.ours - facts.floor).toFixed(1)} ms against ${released(facts).toFixed(1)}`,
+  };
+}

@@ -1,4 +1,4 @@
-import { both, either, nearFloor, ofFloor, ownShare, times } from "../goals.mjs";
+import { both, either, halfOfReleasedShare, nearFloor, ofFloor, ownShare, times } from "../goals.mjs";
 import { afterStart, rate, roundTrip, startUp } from "../measures.mjs";
 import { add, echo, listTools, serversFor } from "./work.mjs";
 
@@ -32,7 +32,7 @@ export const headline = [
     rate(httpModern, add()),
     both(times(5), ofFloor(95)),
   ),
-  row("start", "Spawn to `tools/list`", stdio, startUp(stdio, listTools()), both(times(1.2), ownShare(4.5, "ms"))),
+  row("start", "Spawn to `tools/list`", stdio, startUp(stdio, listTools()), both(times(1.2), halfOfReleasedShare(9))),
   row(
     "memory",
     "Resident memory after start",
