@@ -54,3 +54,11 @@ export function idKey(id: unknown): string {
 /** The revision that a modern request declares. */
 export const declaredRevision = (message: unknown): string | undefined =>
   stringAt(message, "params", "_meta", metaKeys.protocolVersion);
+
+/** As JSON, with the members of each object in order of name. */
+export function canonical(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonical)}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const names = Object.keys(value).filter((name) => value[name] !== undefined);
+  return `{${names.sort().map((name) => `${JSON.stringify(name)}:${canonical(value[name])}`)}}`;
+}

@@ -43,7 +43,7 @@ export function choicesOf(schema: unknown, root: unknown): Choice[] {
 
 /** A schema for values that are all text: a prompt's arguments, or a template's variables. */
 export function textsSchema(members: unknown[]): JsonObject {
-  const named = members.filter(isObject);
+  const named = members.filter(isObject).filter(({ name }) => typeof name === "string");
   return {
     properties: Object.fromEntries(named.map(({ name, description }) => [name, { type: "string", description }])),
     required: named.filter(({ required }) => required).map(({ name }) => name),

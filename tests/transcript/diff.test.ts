@@ -1,4 +1,5 @@
 import { createServer } from "barewire";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { memoryTarget } from "../../src/client/targets/memory.ts";
@@ -94,6 +95,30 @@ test("two ways to write one bound of an integer are no change", () => {
   expect(effects(open, { type: "integer", minimum: 1, maximum: 9 })).toEqual([]);
   expect(effects(open, { type: "integer", minimum: 2, maximum: 9 })).toEqual(["narrows"]);
   expect(effects({ type: "number", exclusiveMinimum: 0 }, { type: "number", minimum: 1 })).toContain("narrows");
+});
+
+test("what stands beside a union is compared once, however deep", () => {
+  const anyOf = [{ type: "object" }, { type: "string" }, { type: "null" }];
+  const nested = (depth, type) => (depth ? { anyOf, properties: { a: nested(depth - 1, type) } } : { type });
+  expect(schemaChanges(nested(25, "string"), nested(25, "number"), "t")).toHaveLength(1);
+});
+
+test("any two values can be compared as schemas, and a value has no change from itself", () => {
+  const keys = "type enum const anyOf allOf $ref $defs properties items required minimum toString a".split(" ");
+  const { schema } = fc.letrec((tie) => ({
+    schema: fc.dictionary(fc.constantFrom(...keys), tie("value"), { maxKeys: 4, noNullPrototype: true }),
+    value: fc.oneof(
+      { maxDepth: 4 },
+      fc.constantFrom(null, true, 1, "a", "integer", "#", "#/$defs/a"),
+      fc.array(tie("value"), { maxLength: 3 }),
+      tie("schema"),
+    ),
+  }));
+  const property = fc.property(schema, schema, (before, after) => {
+    for (const [, text] of schemaChanges(before, after, "t")) expect(text).toMatch(/^t/);
+    expect(schemaChanges(before, structuredClone(before), "t")).toEqual([]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
 describe("the command", () => {

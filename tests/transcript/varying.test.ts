@@ -264,6 +264,32 @@ describe("update", () => {
     await replay(blank, broken, { update: true });
     await replay(blank, broken);
   });
+
+  const making = (made) => scripted(({ id }, send) => send(result(id, id === 1 ? made : {})));
+  const handingBack = (name, value) =>
+    transcriptFile([
+      { client: request(1, "test/make") },
+      { server: result(1, { made: `{{$${name}}}` }), seen: { [name]: value } },
+      { client: request(2, "test/use", { made: `{{$${name}}}` }) },
+      { server: result(2) },
+    ]);
+
+  test.each([
+    ["id1", 123456789],
+    ["uuid1", randomUUID()],
+  ])("records %s anew once it has another form", async (name, value) => {
+    const [file, server] = [handingBack(name, value), making({ made: "order-7" })];
+    expect(await failure(file, server)).toContain('got "order-7"');
+    await replay(file, server, { update: true });
+    await replay(file, server);
+  });
+
+  test("leaves a file alone whose client would send what no server line captures", async () => {
+    const file = handingBack("uuid1", randomUUID());
+    const before = readFileSync(file, "utf8");
+    expect(await failure(file, making({ made: { id: 7 } }), { update: true })).toContain("Not updated");
+    expect(readFileSync(file, "utf8")).toBe(before);
+  });
 });
 
 describe("log messages", () => {

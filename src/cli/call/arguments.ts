@@ -5,6 +5,7 @@ import { branchesOf, choicesOf } from "../../client/schemas.ts";
 import { parseJson } from "../../client/wire.ts";
 import type { JsonObject } from "../../protocol/types.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { asText } from "../../transcript/pattern.ts";
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const WANTED: Record<string, string> = {
@@ -16,7 +17,9 @@ const WANTED: Record<string, string> = {
 };
 
 function typesOf(schema: unknown, root: unknown): string[] {
-  const declared = branchesOf(schema, root).flatMap(({ type = [] }) => type as string | string[]);
+  const declared = branchesOf(schema, root).flatMap(({ type }) =>
+    [type].flat().filter((name) => typeof name === "string"),
+  );
   return [...new Set(declared.length > 0 ? declared : choicesOf(schema, root).map(({ value }) => typeOf(value)))];
 }
 
@@ -81,7 +84,7 @@ export function readArguments(pairs: string[], schema: unknown): JsonObject {
 
 /** What may be typed for a value: its choices, or else its types. */
 export function describeValue(schema: unknown, root: unknown = schema): string {
-  const choices = choicesOf(schema, root).map(({ value }) => String(value));
-  const types = typesOf(schema, root).map((type) => String(type).toUpperCase());
+  const choices = choicesOf(schema, root).map(({ value }) => asText(value));
+  const types = typesOf(schema, root).map((type) => type.toUpperCase());
   return (choices.length > 0 && choices.length <= 12 ? choices : types).join("|") || "VALUE";
 }

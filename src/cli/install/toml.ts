@@ -58,7 +58,7 @@ export const toml: SettingsFormat = {
     }
     if (!unwritten) return edited;
     if (edited && !edited.endsWith("\n")) edited += lineEnd;
-    return edited + (edited.trim() && !/\n\s*\n$/.test(edited) ? lineEnd : "") + unwritten;
+    return edited + (edited.trim() && !/\n\r?\n$/.test(edited) ? lineEnd : "") + unwritten;
   },
   whyNotEdited: ([section]) =>
     `Its ${section} is written inside { }. Give each server a [${section}.NAME] table, or add the entry from --print by hand.`,

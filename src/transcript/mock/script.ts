@@ -1,6 +1,6 @@
 // A recording as a script: for each thing that the client sent, what the server did next.
 import { hash } from "node:crypto";
-import { at, declaredRevision, isObject, isReply, stringAt } from "../../client/message.ts";
+import { at, canonical, declaredRevision, isObject, isReply, stringAt } from "../../client/message.ts";
 import { clip } from "../../support/clip.ts";
 import { contentOf, learnSeen, type ValueFor } from "../events.ts";
 import { sample } from "../pattern.ts";
@@ -36,14 +36,6 @@ export interface Script {
 }
 
 const mostExamples = 5;
-
-/** As JSON, with the members of each object in order of name. */
-function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonical)}]`;
-  if (!isObject(value)) return JSON.stringify(value);
-  const names = Object.keys(value).filter((name) => value[name] !== undefined);
-  return `{${names.sort().map((name) => `${JSON.stringify(name)}:${canonical(value[name])}`)}}`;
-}
 
 /** The keys that a message is filed under, the most exact first. Ids and `_meta` differ from client to client. */
 export function sceneKeys(message: unknown, text: string): string[] {

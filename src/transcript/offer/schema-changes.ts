@@ -3,6 +3,7 @@ import { arrayAt, at, isObject } from "../../client/message.ts";
 import { referredTo } from "../../client/schemas.ts";
 import type { JsonObject } from "../../protocol/types.ts";
 import { clip } from "../../support/clip.ts";
+import { asText } from "../pattern.ts";
 import { differences } from "../replay/diff.ts";
 
 export type Effect = "narrows" | "widens" | "both" | "unknown" | "none";
@@ -45,8 +46,8 @@ function keywordEffect(keyword: string, before: unknown, after: unknown): Effect
   const isBound = isLower || upperBounds.includes(keyword);
   if (!isBound && !constraints.includes(keyword)) return "unknown";
   if (before === undefined || after === undefined) return before === undefined ? "narrows" : "widens";
-  if (!isBound) return "unknown";
-  return Number(after) > Number(before) === isLower ? "narrows" : "widens";
+  if (!isBound || typeof before !== "number" || typeof after !== "number") return "unknown";
+  return after > before === isLower ? "narrows" : "widens";
 }
 
 function describeKeyword(keyword: string, before: unknown, after: unknown): string {
@@ -56,14 +57,14 @@ function describeKeyword(keyword: string, before: unknown, after: unknown): stri
 
 /** For an integer, "above 0" is "at least 1". Generators write it either way. */
 function withInclusiveBounds(schema: JsonObject): JsonObject {
-  const { exclusiveMinimum: above, exclusiveMaximum: below } = schema;
+  const { minimum, maximum, exclusiveMinimum: above, exclusiveMaximum: below } = schema;
   const copy = { ...schema };
   if (typeof above === "number") {
-    copy.minimum = Math.max(Math.floor(above) + 1, Number(schema.minimum ?? -Infinity));
+    copy.minimum = Math.max(Math.floor(above) + 1, typeof minimum === "number" ? minimum : -Infinity);
     delete copy.exclusiveMinimum;
   }
   if (typeof below === "number") {
-    copy.maximum = Math.min(Math.ceil(below) - 1, Number(schema.maximum ?? Infinity));
+    copy.maximum = Math.min(Math.ceil(below) - 1, typeof maximum === "number" ? maximum : Infinity);
     delete copy.exclusiveMaximum;
   }
   return copy;
@@ -89,11 +90,17 @@ class Comparison {
   /** The pairs of references that have been followed. A schema may refer to itself. */
   readonly #followed = new Set<string>();
 
+  /** What each schema was last compared with, and where. A union's alternatives all bring what stands beside it. */
+  readonly #latest = new Map<unknown, [rewritten: unknown, path: string]>();
+
   constructor(before: unknown, after: unknown) {
     this.#roots = [before, after];
   }
 
   *changes(written: unknown, rewritten: unknown, path: string): Generator<SchemaChange> {
+    const [partner, place] = this.#latest.get(written) ?? [];
+    if (partner === rewritten && place === path) return;
+    this.#latest.set(written, [rewritten, path]);
     if (isSame(written, rewritten) && !JSON.stringify(written)?.includes('"$ref"')) return;
     const references = [at(written, "$ref"), at(rewritten, "$ref")];
     if (references.some((reference) => reference !== undefined)) {
@@ -115,7 +122,7 @@ class Comparison {
 
   *#properties(before: JsonObject, after: JsonObject, path: string): Generator<SchemaChange> {
     const [wasRequired, isRequired] = [new Set(arrayAt(before, "required")), new Set(arrayAt(after, "required"))];
-    const names = new Set([...keysOf(before.properties, after.properties), ...wasRequired, ...isRequired].map(String));
+    const names = new Set([...keysOf(before.properties, after.properties), ...wasRequired, ...isRequired].map(asText));
     for (const name of names) {
       const [old, current, place] = [at(before, "properties", name), at(after, "properties", name), `${path}.${name}`];
       if (old !== undefined && current === undefined) yield ["both", `${place} was removed`];
@@ -128,7 +135,7 @@ class Comparison {
 
   *#keywords(before: JsonObject, after: JsonObject, path: string): Generator<SchemaChange> {
     for (const keyword of keysOf(before, after)) {
-      const [old, current] = [before[keyword], after[keyword]];
+      const [old, current] = [at(before, keyword), at(after, keyword)];
       if (structural.has(keyword)) continue;
       if (keyword === "items") yield* this.changes(old, current, `${path}[]`);
       else if (keyword === "additionalProperties") yield* this.changes(old, current, `${path}.*`);
@@ -177,7 +184,7 @@ class Comparison {
       const resolved = Object(plainly(this.#roots[side], schema));
       const tags = Object.values(Object(resolved.properties)).flatMap((property) => at(property, "const") ?? []);
       return (listOf(resolved.type) ?? [""]).map((type) => ({
-        kind: [type === "integer" ? "number" : type, ...tags].join(" "),
+        kind: [type === "integer" ? "number" : type, ...tags].map(asText).join(" "),
         schema: Array.isArray(schema.type) ? { ...schema, type } : schema,
       }));
     });

@@ -3,6 +3,7 @@ import type { Finding, Suite } from "../../conformance/report/report.ts";
 import { replaceFile } from "../../support/replace-file.ts";
 import type { Secrets } from "../../support/secrets.ts";
 import { fileCause } from "../file.ts";
+import { parseTranscript } from "../read.ts";
 import { formatTranscript, type Transcript } from "../transcript.ts";
 import { Learner } from "./learn.ts";
 import type { Performance, PlayOptions } from "./performance.ts";
@@ -36,7 +37,14 @@ function update(transcript: Transcript, performance: Performance, secrets: Secre
     const remedy = 'If that is meant, cut the reply down to its id, as in {"server":{"id":1}}, and update again.';
     return { notes: [`Not updated, because what succeeded on ${lines} now fails.`, remedy] };
   }
-  rewrite(transcript, updatedTranscript(transcript, performance, secrets));
+  const content = updatedTranscript(transcript, performance, secrets);
+  try {
+    // The client may send back a value that the server no longer gives.
+    parseTranscript(content, "its new text");
+  } catch (error) {
+    return { notes: [`Not updated, because it would be broken: ${(error as Error).message} Record it again.`] };
+  }
+  rewrite(transcript, content);
   return { notes: [`Updated for ${counted(performance.findings.length, "difference")}.`], findings: [] };
 }
 

@@ -7,7 +7,7 @@ import { LineMaker } from "../record/volatile.ts";
 import { CaptureNames, substitute } from "../substitute.ts";
 import { messageOf } from "../threads.ts";
 import { type Body, formatTranscript, type HttpPart, type Line, type Step, type Transcript } from "../transcript.ts";
-import { kindOf, type ReplayCaptures } from "../varying.ts";
+import { accepts, formOf, kindOf, type ReplayCaptures } from "../varying.ts";
 import { inOrderOf } from "./compare.ts";
 import { byName, differences } from "./diff.ts";
 import type { Performance, Played } from "./performance.ts";
@@ -57,8 +57,9 @@ class Reviser {
     }
     for (const [name, live] of captures) {
       const kind = kindOf(name);
-      if (kind === "uuid") this.#maker.adopt(name, live);
-      else if (kind === "id" || (kind === "varies" && String(live).length >= 6)) this.#ids.set(String(live), name);
+      if (kind === "uuid" && formOf(live) === "uuid") this.#maker.adopt(name, live);
+      else if (kind === "id" || kind === "uuid" || (kind === "varies" && String(live).length >= 6))
+        this.#ids.set(String(live), name);
     }
   }
 
@@ -91,10 +92,12 @@ class Reviser {
     const recorded = { ...line.seen, ...fresh.seen };
     const volatile = Object.values(fresh.seen ?? {});
     const seen = capturesIn([revised.server, revised.sse]).flatMap((name) => {
-      // A capture written by hand gets its value, unless that could be anything, such as a credential.
       const live = this.#captures.get(name);
-      const value =
-        at(recorded, name.slice(1)) ?? (volatile.includes(live) && !this.#valued.has(name) ? live : undefined);
+      // An id that has changed its form, as from a number to a word, is recorded anew.
+      const isOutdated = this.#ids.get(String(live)) === name && !accepts(name, live, this.#captures);
+      const kept = isOutdated ? live : at(recorded, name.slice(1));
+      // A capture written by hand gets its value, unless that could be anything, such as a credential.
+      const value = kept ?? (volatile.includes(live) && !this.#valued.has(name) ? live : undefined);
       this.#valued.add(name);
       return value === undefined ? [] : [[name.slice(1), value]];
     });
