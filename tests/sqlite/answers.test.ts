@@ -1,6 +1,7 @@
 // How stored dates and amounts are read, for the overview and the warnings alike.
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
+import { textDateForm } from "../../src/sqlite/answers/dates.ts";
 import { series, warningsOf, where } from "./answers-support.ts";
 import { createFile, serve } from "./support.ts";
 
@@ -35,6 +36,12 @@ test.each(["visit_time", "ZDATE", "ZBIRTHDAY"])(
     expect(await factsOf("sales", name)).toMatch(/^Apple seconds[^;]*'unixepoch'\);/);
   },
 );
+
+test("a stray value does not swap the day and the month, and a column with both orders gets no conversion", () => {
+  const american = Array.from({ length: 20 }, (_, day) => `01/${10 + day}/2025`);
+  expect(textDateForm(["2024?", ...american]).toIso("v")).toBe(textDateForm(american).toIso("v"));
+  expect(textDateForm([...american, "31/01/2025"])).toEqual({ kind: "other", example: "01/10/2025", sorts: false });
+});
 
 test("the conversion that a warning gives is right for a whole expression", async () => {
   const [warning] = await warningsOf(server, where("sent_ms - 86400000 > unixepoch('2021-01-01')", "sales"));

@@ -194,6 +194,11 @@ test("refuses a file in an old code page rather than garble it", async () => {
   await expect(createSqliteServer({ config })).rejects.toThrow(":2: This line is not valid UTF-8");
 });
 
+test("refuses nesting that would overflow the stack", async () => {
+  const config = writeConfig(`database: shop.db\nhide: ${"[".repeat(8000)}${"]".repeat(8000)}`);
+  await expect(createSqliteServer({ config })).rejects.toThrow(":2: This is nested too deeply.");
+});
+
 test("variables are values, never YAML", async () => {
   Object.assign(process.env, { SHOP_FILE: "shop.db", SHOP_ADVICE: "a: [b # ${SHOP_FILE}" });
   const client = await connect(

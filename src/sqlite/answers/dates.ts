@@ -89,18 +89,26 @@ const rearrange = (year: number, month: number, day: number) => (sql: string) =>
   `printf('%s-%s-%s', substr(${sql}, ${year}, 4), substr(${sql}, ${month}, 2), substr(${sql}, ${day}, 2))`;
 
 export function textDateForm(texts: string[]): DateForm | undefined {
-  if (nearlyAll(texts, (text) => ISO_DATE.test(text))) {
-    const timed = texts.find((text) => text.length > 10 && ISO_DATE.test(text));
-    return { kind: "iso", example: timed ?? texts.find((text) => ISO_DATE.test(text)) ?? "", separator: timed?.[10] };
+  const pattern = [ISO_DATE, OTHER_DATE].find((each) => nearlyAll(texts, (text) => each.test(text)));
+  if (!pattern) return undefined;
+  // A stray value must decide nothing.
+  const dates = texts.filter((text) => pattern.test(text));
+  const example = dates[0] as string;
+  if (pattern === ISO_DATE) {
+    const timed = dates.find((text) => text.length > 10);
+    return { kind: "iso", example: timed ?? example, separator: timed?.[10] };
   }
-  if (!nearlyAll(texts, (text) => OTHER_DATE.test(text))) return undefined;
-  const form = { kind: "other", example: texts.find((text) => OTHER_DATE.test(text)) ?? "", sorts: false } as const;
-  if (nearlyAll(texts, (text) => /^\d{4}\D\d\d\D\d\d/.test(text)))
+  const form = { kind: "other", example, sorts: false } as const;
+  if (nearlyAll(dates, (text) => /^\d{4}\D\d\d\D\d\d/.test(text)))
     return { ...form, sorts: true, toIso: rearrange(1, 6, 9) };
-  if (!nearlyAll(texts, (text) => /^\d\d\D\d\d\D\d{4}/.test(text))) return form;
-  const [dayFirst, monthFirst] = [0, 3].map((at) => texts.find((text) => Number(text.slice(at, at + 2)) > 12));
-  if (dayFirst) return { ...form, example: dayFirst, toIso: rearrange(7, 4, 1) };
-  return monthFirst ? { ...form, example: monthFirst, toIso: rearrange(7, 1, 4) } : form;
+  const padded = /^\d\d\D\d\d\D\d{4}/;
+  if (!nearlyAll(dates, (text) => padded.test(text))) return form;
+  const [dayFirst, monthFirst] = [0, 3].map((at) =>
+    dates.find((text) => padded.test(text) && Number(text.slice(at, at + 2)) > 12),
+  );
+  // A column that has both orders has no one conversion.
+  if (dayFirst && !monthFirst) return { ...form, example: dayFirst, toIso: rearrange(7, 4, 1) };
+  return monthFirst && !dayFirst ? { ...form, example: monthFirst, toIso: rearrange(7, 1, 4) } : form;
 }
 
 const NAMES_A_DATE =

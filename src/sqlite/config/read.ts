@@ -1,7 +1,19 @@
 import { readFileSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { stripComments } from "jsonc-parser";
-import { type Document, isAlias, isMap, isNode, isPair, isScalar, isSeq, parseDocument, visit } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  Lexer,
+  Parser,
+  parseDocument,
+  visit,
+} from "yaml";
 import type * as z from "zod";
 import { clip } from "../../support/clip.ts";
 import { didYouMean } from "../../support/nearest.ts";
@@ -9,6 +21,7 @@ import { safeLine } from "../../support/terminal.ts";
 import { type Config, configJsonSchema, configSchema } from "./schema.ts";
 
 const MAX_BYTES = 4 * 2 ** 20;
+const MAX_DEPTH = 100;
 const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
 export type Path = readonly PropertyKey[];
@@ -41,13 +54,21 @@ export class ConfigFile {
     if (undecoded >= 0) throw this.#errorAt(undecoded, "This line is not valid UTF-8. Save the file as UTF-8.");
     // JSON is YAML, once its comments are blanked.
     if (/\.jsonc?$/i.test(file)) this.#text = stripComments(this.#text, " ");
-    this.#document = parseDocument(this.#text, { merge: true, prettyErrors: false, stringKeys: true });
+    this.#checkDepth();
+    // The library's own search for a repeated key takes quadratic time.
+    this.#document = parseDocument(this.#text, {
+      merge: true,
+      prettyErrors: false,
+      stringKeys: true,
+      uniqueKeys: false,
+    });
     const [fault] = [...this.#document.errors, ...this.#document.warnings];
     if (fault) {
       const line = this.#text.split("\n")[this.#lineAt(fault.pos[0]) - 1] ?? "";
       const space = /[^\S \t]/.test(line) ? " The line has a space that is not ASCII, such as a no-break space." : "";
-      throw this.#errorAt(fault.pos[0], `Cannot parse "${safeLine(clip(line.trim(), 60))}": ${fault.message}.${space}`);
+      throw this.#errorAt(fault.pos[0], `Cannot parse "${clip(line.trim(), 60)}": ${fault.message}.${space}`);
     }
+    this.#checkKeys();
     this.#expandVariables();
     const parsed = configSchema.safeParse(this.#toData(), { reportInput: true });
     if (!parsed.success) {
@@ -78,11 +99,34 @@ export class ConfigFile {
   }
 
   #errorAt(offset: number, message: string): Error {
-    return new Error(`${this.file}:${this.#lineAt(offset)}: ${message}`);
+    return new Error(`${this.file}:${this.#lineAt(offset)}: ${safeLine(message)}`);
   }
 
   #lineAt(offset: number): number {
     return this.#text.slice(0, offset).split("\n").length;
+  }
+
+  /** The library builds a document by recursion, and a stack that overflows there can abort the process. */
+  #checkDepth(): void {
+    const parser = new Parser();
+    for (const lexeme of new Lexer().lex(this.#text)) {
+      Array.from(parser.next(lexeme));
+      if (parser.stack.length > MAX_DEPTH) throw this.#errorAt(parser.offset, "This is nested too deeply.");
+    }
+  }
+
+  #checkKeys(): void {
+    visit(this.#document, {
+      Map: (_, { items }) => {
+        const seen = new Set<unknown>();
+        for (const { value, range } of items.map(({ key }) => key).filter(isScalar)) {
+          const offset = range?.[0] ?? 0;
+          if (value === "__proto__") throw this.#errorAt(offset, "__proto__ cannot be a name.");
+          if (seen.has(value)) throw this.#errorAt(offset, `${clip(`${value}`)} is given twice. Keys must be unique.`);
+          seen.add(value);
+        }
+      },
+    });
   }
 
   #toData(): unknown {
@@ -99,9 +143,10 @@ export class ConfigFile {
     visit(this.#document, {
       Scalar: (role, node, ancestors) => {
         const offset = node.range?.[0] ?? 0;
-        if (role === "key" && node.value === "__proto__") throw this.#errorAt(offset, "__proto__ cannot be a name.");
         if (role === "key" || typeof node.value !== "string") return;
-        const expanded = node.value.replace(VARIABLE, (written, escaped, name, fallback) => {
+        // No variable ends after the last brace, and to look for one there could take quadratic time.
+        const end = node.value.lastIndexOf("}") + 1;
+        const start = node.value.slice(0, end).replace(VARIABLE, (written, escaped, name, fallback) => {
           if (escaped) return written.slice(1);
           const set = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
           const value = fallback === undefined ? set : set || fallback;
@@ -109,6 +154,7 @@ export class ConfigFile {
           const line = Math.max(offset, this.#text.indexOf(written, offset));
           throw this.#errorAt(line, `The environment variable ${name} is not set.`);
         });
+        const expanded = start + node.value.slice(end);
         // JSON has no way to write a variable but in quotes.
         const section = ancestors.find(isPair)?.key;
         const mayBeNumber = node.type === "PLAIN" || (isScalar(section) && section.value === "limits");

@@ -125,7 +125,7 @@ export const configSchema = z
   .strictObject({
     $schema: z.string(),
     version: z
-      .literal(1, "must be 1: this release of barewire reads no other version")
+      .literal(1, "must be 1, without quotes: this release of barewire reads no other version")
       .describe("The format's version: 1, which is also the default."),
     database: z
       .union([text, z.array(text).min(1)], "must be a file, or a list of files")
