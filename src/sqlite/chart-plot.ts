@@ -5,7 +5,7 @@ export const CHART_TYPES = ["line", "bar", "scatter"] as const;
 export type ChartRequest = { type: (typeof CHART_TYPES)[number]; title?: string };
 
 /** More cannot be told apart by colour. */
-export const MOST_SERIES = 12;
+const MOST_SERIES = 12;
 const ISO_DATE = /^\d{4}-\d\d(-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?)?$/;
 
 /** `label` is x as the query gave it. On an axis of labels, `x` is the label's place. */

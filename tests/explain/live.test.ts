@@ -128,6 +128,9 @@ test("only the page itself, with the token, can ask for anything, and never for 
   chmodSync(opener, 0o755);
   const { url, page } = await inspecting([], { BROWSER: opener });
   const { origin, port, hash } = new URL(url);
+  // The kernel's table of sockets shows that it listens on 127.0.0.1 alone.
+  const listening = `0100007F:${Number(port).toString(16).toUpperCase().padStart(4, "0")} 00000000:0000 0A`;
+  if (process.platform === "linux") expect(readFileSync("/proc/net/tcp", "utf8")).toContain(listening);
   for (const path of ["/update", "/action", "/transcript"]) {
     for (const [headers, status] of [
       [{ authorization: "" }, 401],

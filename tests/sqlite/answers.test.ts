@@ -57,6 +57,34 @@ test("a decimal comma is neither dropped nor read as one between thousands", asy
   expect(await warningsOf(server, "SELECT price FROM sales ORDER BY price")).toEqual([]);
 });
 
+test("a credential is withheld through generated columns, unions and views of views", async () => {
+  const views = {
+    logins: "SELECT pwd AS a, name FROM users",
+    nested: "SELECT lower(a) AS x FROM logins",
+    first: "SELECT pwd AS x FROM users UNION ALL SELECT name FROM users",
+    last: "SELECT name FROM users UNION ALL SELECT pwd FROM users",
+    starred: "WITH c(k, v) AS (SELECT * FROM settings) SELECT trim(v) AS x FROM c",
+    shaped: "SELECT substr(stored, 3) AS x FROM users",
+    made: "SELECT twice FROM users",
+    indexed: "SELECT secret AS x FROM vault",
+    innocent: "SELECT count(*) AS n, upper(name) AS x FROM users",
+  };
+  const own = await serve([
+    createFile(`CREATE TABLE users (name, pwd, stored, twice AS (once || once), once AS (lower(pwd)), loud AS (upper(name)));
+      INSERT INTO users VALUES ('ann', 's3cr3t', '$2b$10$s3cr3t');
+      CREATE TABLE settings (key, value); INSERT INTO settings VALUES ('smtp_password', 's3cr3t');
+      CREATE VIRTUAL TABLE vault USING fts5(secret); INSERT INTO vault VALUES ('s3cr3t');
+      ${Object.entries(views)
+        .map(([name, sql]) => `CREATE VIEW "${name}" AS ${sql};`)
+        .join("")}`),
+  ]);
+  const sampleOf = async (table) => (await own.call("describe_table", { table })).structuredContent.sample.rows;
+  for (const view of Object.keys(views)) expect(`${await sampleOf(view)}`, view).not.toContain("s3cr3t");
+  expect(await sampleOf("users")).toEqual([["ann", ...Array(4).fill("(withheld)"), "ANN"]]);
+  expect(await sampleOf("innocent")).toEqual([[1, "ANN"]]);
+  expect(`${await warningsOf(own, where("trim(once) > 3", "users"))}`).not.toContain("s3cr3t");
+});
+
 test("long runs of digits and spaces are read within the time limit", async () => {
   expect(await factsOf("long", "digits")).toBeUndefined();
   const sql = where(`price = NULL AND 1 +${" ".repeat(90_000)}1 = 2`, "sales");

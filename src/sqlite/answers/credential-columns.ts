@@ -1,5 +1,6 @@
 // Which columns' values are never volunteered. A query that asks for them still gets them, unless they are hidden.
 import { isSecretName, replaceCredentials } from "../../support/credentials.ts";
+import { fold, type Token, unquote } from "../sql.ts";
 import { words } from "./names.ts";
 import type { Value } from "./reading.ts";
 
@@ -12,7 +13,7 @@ const GENERIC = /(^| )(value|val|data|content|payload)$/;
 const PASSWORD_HASH = /^(\$(2[abxy]?|argon2\w*|scrypt|pbkdf2[\w-]*|[156y])\$|(pbkdf2|scrypt|argon2|bcrypt)\w*[$:])/;
 const LOOKED_AT = 200;
 
-export function namesASecret(name: string): boolean {
+function namesASecret(name: string): boolean {
   const spaced = words(name).join(" ");
   return isSecretName(name) || (SECRET_WORD.test(spaced) && !ABOUT_A_SECRET.test(spaced));
 }
@@ -20,6 +21,16 @@ export function namesASecret(name: string): boolean {
 /** Whether a text is a credential, or has one in it, by its shape or its label. */
 export function holdsCredential(text: string): boolean {
   return PASSWORD_HASH.test(text) || replaceCredentials(text, () => "") !== text;
+}
+
+/** Whether some SQL may read a credential: it names one, or reaches one of these withheld columns by name or by `*`. */
+export function readsCredential(tokens: Token[], withheld: string[]): boolean {
+  const names = new Set(withheld.map(fold));
+  const isStar = (at: number): boolean =>
+    /^(select|distinct|all|[,.]) \*$/i.test(`${tokens[at - 1]?.text} ${tokens[at]?.text}`);
+  return tokens.some(
+    ({ name, text }, at) => names.has(name) || namesASecret(unquote(text)) || (names.size > 0 && isStar(at)),
+  );
 }
 
 /** For each column, whether it looks like a credential, from its name, its table's name and some of its values. */

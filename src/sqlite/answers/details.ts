@@ -4,7 +4,6 @@ import type { Scene } from "../child/scene.ts";
 import { Failure } from "../messages.ts";
 import { scan } from "../sql.ts";
 import type { Table } from "../table.ts";
-import { findCredentialColumns } from "./credential-columns.ts";
 import { sayFacts } from "./facts.ts";
 import { Knowledge } from "./knowledge.ts";
 import type { Size } from "./sample.ts";
@@ -47,13 +46,10 @@ export function details(
   if (!table) throw new Failure("unknown_name", `no such table: ${name}.`, "It has just been dropped or renamed.");
   const { problem, ...structure } = knowledge.structure(table);
   const known = knowledge.knownFacts(table);
-  const names = structure.columns.map((column) => column.name);
-  const byName = findCredentialColumns(name, names, []);
-  const withheld = names.filter((column, index) => byName[index] || known.get(column) === "withheld");
   let sampled: number | undefined;
   const columns = structure.columns.map((column) => {
     const facts = known.get(column.name);
-    if (!facts || facts === "withheld") return column;
+    if (!facts) return column;
     if (!facts.whole && table.type === "table") sampled = facts.rows;
     return {
       ...column,
@@ -64,7 +60,7 @@ export function details(
   const clauses = table.type === "table" && !problem ? clausesOf(definition) : undefined;
   return {
     details: { ...structure, columns, sampled, ...(clauses ? clauses.length > 0 && { clauses } : { definition }) },
-    withheld,
+    withheld: knowledge.withheld(table),
     size: knowledge.size(table),
     problem,
   };

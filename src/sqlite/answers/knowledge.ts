@@ -1,10 +1,11 @@
 // What has been learnt about the database so far. Each part is read when it is first needed, and kept until the file changes.
 import type { Database as Connection } from "better-sqlite3";
 import { spell } from "../child/advise.ts";
+import { columnDefinitions } from "../child/edit/schema.ts";
 import type { Scene } from "../child/scene.ts";
-import { fold, quoteName } from "../sql.ts";
+import { fold, quoteName, scan, type Token } from "../sql.ts";
 import { TABLES, type Table, toTable } from "../table.ts";
-import { findCredentialColumns, namesASecret } from "./credential-columns.ts";
+import { findCredentialColumns, readsCredential } from "./credential-columns.ts";
 import { dateHint } from "./dates.ts";
 import { type Facts, findFacts, type Telling } from "./facts.ts";
 import { ifReadable } from "./reading.ts";
@@ -17,7 +18,10 @@ const TABLES_WITH_FACTS = 12;
 const LOOKUP_COLUMNS = 3;
 
 /** The facts of each column, by its name. A column that looks like a credential has `withheld` in their place. */
-export type TableFacts = Map<string, Facts | "withheld">;
+type TableFacts = Map<string, Facts | "withheld">;
+
+const withheldIn = (facts: TableFacts = new Map()): string[] =>
+  [...facts.keys()].filter((name) => facts.get(name) === "withheld");
 
 /** Returns what `make` gave the first time. A failure is not kept, as the next job may see a repaired copy of the file. */
 function remember<Key, Item>(memory: Map<Key, Item>, key: Key, make: () => Item): Item {
@@ -86,34 +90,77 @@ export class Knowledge {
     return remember(this.#facts, table, () => {
       const size = this.size(table);
       // A generated column may be worked out each time that it is read, and nothing bounds how long that takes.
-      const columns = this.structure(table).columns.filter(({ generated }) => !generated);
+      const all = this.structure(table).columns;
+      const columns = all.filter(({ generated }) => !generated);
       const names = columns.map(({ name }) => name);
       const sample = size && ifReadable(() => takeSample(this.connection, table.from, size, names.map(quoteName)));
       if (!sample) return undefined;
       const withheld = findCredentialColumns(table.name, names, sample.columns);
-      return new Map(
+      const facts: TableFacts = new Map(
         columns.map(({ name, type }, index) => [
           name,
           withheld[index] ? "withheld" : findFacts(sample.columns[index] ?? [], sample.whole, dateHint(name, type)),
         ]),
       );
+      if (columns.length < all.length) this.#withholdGenerated(table, facts);
+      return facts;
     });
   }
 
-  /** A view's column has what it keeps of the table's column that it shows: a date's form, or being a credential. */
-  knownFacts(table: Table): TableFacts {
-    if (table.type !== "view") return this.facts(table) ?? new Map();
-    const columns = ifReadable(() => this.connection.prepare(`SELECT * FROM ${table.from}`).columns()) ?? [];
-    const readsCredential = this.definition(table).match(/\w+/g)?.some(namesASecret);
-    const inherited: TableFacts = new Map();
-    for (const { name, column, table: source, database } of columns) {
-      const origin = source === null ? undefined : this.find(source, database ?? undefined);
-      const facts = origin && this.facts(origin)?.get(column ?? "");
-      // A column that the view works out may be made from a credential.
-      if (facts === "withheld" || (!origin && readsCredential)) inherited.set(name, "withheld");
-      else if (facts?.date) inherited.set(name, { ...findFacts([], false), date: facts.date });
+  /** A generated column may be made from a credential, or from another such column. */
+  #withholdGenerated(table: Table, facts: TableFacts): void {
+    const formulas = columnDefinitions(this.definition(table));
+    const open = () => this.structure(table).columns.filter(({ name }) => !facts.has(name));
+    for (let count = 0; count < facts.size; ) {
+      count = facts.size;
+      const withheld = withheldIn(facts);
+      for (const { name } of open())
+        if (readsCredential(formulas.get(fold(name)) ?? [], withheld)) facts.set(name, "withheld");
     }
-    return inherited;
+  }
+
+  /** For each column of a view, the facts of the table's column that it shows unchanged, if there is one. */
+  #origins(view: Table): [name: string, facts: Facts | "withheld" | undefined][] {
+    const columns = ifReadable(() => this.connection.prepare(`SELECT * FROM ${view.from}`).columns()) ?? [];
+    return columns.map(({ name, column, table, database }) => {
+      const origin = table === null ? undefined : this.find(table, database ?? undefined);
+      return [name, origin && this.facts(origin)?.get(column ?? "")];
+    });
+  }
+
+  /** The facts that may be told. A view may leave rows out, so its columns keep only the form of their dates. */
+  knownFacts(table: Table): Map<string, Facts> {
+    const known = new Map<string, Facts>();
+    for (const [name, facts] of table.type === "view" ? this.#origins(table) : (this.facts(table) ?? [])) {
+      if (!facts || facts === "withheld") continue;
+      if (table.type !== "view") known.set(name, facts);
+      else if (facts.date) known.set(name, { ...findFacts([], false), date: facts.date });
+    }
+    return known;
+  }
+
+  /** The columns whose values or sources show that they may hold a credential. */
+  withheld(table: Table): string[] {
+    if (table.type !== "view") return withheldIn(this.facts(table));
+    // A Set is also a queue, so this goes on through every view that a view names.
+    const reached = new Set([table]);
+    let tokens: Token[] = [];
+    for (const view of reached) {
+      if (view.type !== "view") continue;
+      const own = scan(this.definition(view));
+      const names = new Set(own.map(({ name }) => name));
+      for (const other of this.tables) if (names.has(fold(other.name))) reached.add(other);
+      tokens = tokens.concat(own);
+    }
+    const isSuspect = readsCredential(
+      tokens,
+      [...reached].flatMap((source) => withheldIn(this.facts(source))),
+    );
+    // A column that the view works out may be made from anything, and SQLite names only one source of a UNION's.
+    const isUnion = tokens.some(({ name }) => name === "union");
+    return this.#origins(table).flatMap(([name, facts]) =>
+      facts === "withheld" || (isSuspect && (!facts || isUnion)) ? name : [],
+    );
   }
 
   /** What a column is to its table, which decides the facts that are worth telling. */

@@ -91,7 +91,6 @@ class Lister {
       const size: Partial<ListedTable> = accuracy === "atLeast" ? { rowsAtLeast: rows } : { rows };
       const phrases = new Map<string, string[]>();
       for (const [name, facts] of knowledge.knownFacts(table)) {
-        if (facts === "withheld") continue;
         phrases.set(name, sayFacts(facts, { ...knowledge.role(table, name), brief: true }));
         if (!facts.whole && table.type === "table") size.sampled = facts.rows;
       }

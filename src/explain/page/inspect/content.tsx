@@ -22,7 +22,7 @@ const rowsAtOnce = 100;
 const mostColumns = 100;
 
 /** A list of objects, or `columns` with `rows`, is a table. So is any member of an object that is one of those. */
-export function gridsIn(value: unknown, name?: string): Grid[] {
+function gridsIn(value: unknown, name?: string): Grid[] {
   if (Array.isArray(value)) {
     if (value.length === 0 || !value.every(isObject)) return [];
     const columns = [...new Set(value.flatMap((row) => Object.keys(row)))];
@@ -130,7 +130,7 @@ function Bytes({ data, type = "" }: { data: string; type?: string }): JSX.Elemen
 }
 
 /** A block of content, or the contents of a resource. */
-export function Block({ block }: { block: unknown }): JSX.Element {
+function Block({ block }: { block: unknown }): JSX.Element {
   const inner = at(block, "resource") ?? block;
   const [uri, text, type] = ["uri", "text", "mimeType"].map((name) => stringAt(inner, name));
   const data = stringAt(inner, "data") ?? stringAt(inner, "blob");
