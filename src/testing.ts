@@ -9,7 +9,7 @@ import { checkOptions } from "./protocol/options.ts";
 import { Secrets } from "./support/secrets.ts";
 import { readTranscript } from "./transcript/file.ts";
 import { replayFile } from "./transcript/replay/file.ts";
-import { appliesTo } from "./transcript/replay/replay.ts";
+import { whyNotPlayed } from "./transcript/replay/replay.ts";
 
 export type { Client, ClientOptions, Progress, RequestOptions } from "./client/client.ts";
 export { httpTarget } from "./client/targets/http.ts";
@@ -69,8 +69,8 @@ export async function replay(file: string | URL, server: TextServer | Target, op
   checkOptions("replay", options, "update learn timeoutMs onEvent");
   const transcript = readTranscript(typeof file === "string" ? file : fileURLToPath(file));
   const target = targetOf(server);
-  if (!appliesTo(transcript, target))
-    throw new Error(`${transcript.name} is only for ${transcript.header.only?.join(", ")}, not ${target.transport}.`);
+  const obstacle = whyNotPlayed(transcript, target);
+  if (obstacle) throw new Error(`${transcript.name} is ${obstacle}, so it was not played on ${target.transport}.`);
   const secrets = new Secrets();
   secrets.noticeAll(process.env);
   const suite = await replayFile(transcript, target, { ...options, secrets });

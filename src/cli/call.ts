@@ -156,8 +156,9 @@ export default defineCommand({
       status.clear();
       // The handler above ends the process.
       if (interrupt.signal.aborted) return undefined;
-      if (!(error instanceof RpcError) || !client) throw new Error(secrets.hide((error as Error).message));
+      if (!(error instanceof RpcError)) throw new Error(secrets.hide((error as Error).message));
       const { code, message, data } = error;
+      if (!client) throw new Error(secrets.hide(`The server refused to begin, with error ${code}: ${message}`));
       if (flags.json) console.log(safeText(JSON.stringify({ error: { code, message, data } }, null, 2)));
       else note(`Error ${code}: ${message}\n`);
       return 1;

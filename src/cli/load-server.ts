@@ -57,7 +57,7 @@ export async function loadServer(file: string): Promise<Server> {
   const exports = await importModule(path).catch(async (error) => {
     throw await toLoadError(error, file, path);
   });
-  // Every request would be answered twice.
+  // If the module reads stdin too, every request would be answered twice.
   if (process.stdin.listenerCount("data") > 0)
     throw new Error(`${file} serves stdio itself. Start it with node, or export the server in place of serveStdio.`);
   // A module compiled to CommonJS has its default export one level down.

@@ -6,7 +6,7 @@ import { scriptOf } from "../transcript/mock/script.ts";
 import { mockOnNetwork, mockOnStdio, type Watch } from "../transcript/mock/serve.ts";
 import { ClientFaults, clientFlags, exitCleanlyOnSignals } from "./client-faults.ts";
 import { defineCommand } from "./command.ts";
-import { wantsHttp } from "./serve.ts";
+import { wantsHttp } from "./serve-flags.ts";
 import { readPort } from "./serve-http.ts";
 
 export default defineCommand({

@@ -3,7 +3,7 @@ import type { Suite } from "../conformance/report/report.ts";
 import { locateTranscript, locateTranscripts } from "../transcript/corpus.ts";
 import { readTranscript } from "../transcript/file.ts";
 import { replayFile } from "../transcript/replay/file.ts";
-import { appliesTo } from "../transcript/replay/replay.ts";
+import { whyNotPlayed } from "../transcript/replay/replay.ts";
 import { defineCommand } from "./command.ts";
 import { reportFlags, writeReport } from "./report.ts";
 import { readTarget, targetFlags } from "./target.ts";
@@ -31,8 +31,9 @@ export default defineCommand({
       throw new Error(`${fixture} belongs to the package. To rewrite it, copy ${locateTranscript(fixture)}.`);
     const { target, timeoutMs, secrets } = await readTarget(invocation);
     const transcripts = paths.map(readTranscript);
-    if (!transcripts.some((transcript) => appliesTo(transcript, target)))
-      throw new Error(`Nothing was played: "only" in the first line leaves out ${target.transport}.`);
+    const obstacles = transcripts.map((transcript) => whyNotPlayed(transcript, target));
+    if (obstacles.every(Boolean))
+      throw new Error(`Nothing was played on ${target.transport}: ${paths[0]} is ${obstacles[0]}.`);
     const suites: Suite[] = [];
     const options = { timeoutMs, secrets, update: flags.update, learn: flags.learn };
     for (const transcript of transcripts) suites.push(await replayFile(transcript, target, options));

@@ -195,7 +195,7 @@ export class Channel {
   }
 }
 
-/** A malformed message, or a batch, may be refused without an id. */
+/** The ids that an answer may have. A malformed message, or a batch, may be refused without one. */
 function replyKeys(message: unknown): string[] {
   if (isRequest(message) && at(message, "jsonrpc") === "2.0") return [idKey(at(message, "id"))];
   return [...new Set(["null", ...messagesIn(message).map(({ id }) => idKey(id))])];

@@ -11,7 +11,7 @@ function isLoopback(address: string): boolean {
   return URL.canParse(address) && isLoopbackName(new URL(address).hostname);
 }
 
-/** Otherwise any web page could use the recorder's credentials, or read a recording. */
+/** Host and Origin must be this machine's. Otherwise any web page could use the recorder's credentials. */
 function isLocal({ headers: { host, origin } }: IncomingMessage): boolean {
   return isLoopback(`http://${host}`) && (origin === undefined || isLoopback(origin));
 }

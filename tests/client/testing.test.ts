@@ -137,3 +137,8 @@ test("a misspelt option is refused by name", async () => {
   expect(() => webSocketTarget("ws://127.0.0.1/", { header: {} })).toThrow('no option "header"');
   expect(() => stdioTarget(["node"], { stderr: "pipe" })).toThrow('no option "stderr"');
 });
+
+test("a recording of nothing does not pass", async () => {
+  const file = transcriptFile([{ end: "client" }, { end: "server", code: 0 }]);
+  await expect(replay(file, createFixtureServer())).rejects.toThrow("is without any message");
+});

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../protocol/types.ts";
 import { safeLine } from "../../support/terminal.ts";
 import { describeValue, propertiesOf } from "./arguments.ts";
 
-/** The entry as it would be typed. */
+/** A tool or a prompt as it would be typed, such as `add a=NUMBER [b=NUMBER]`. */
 function signature(name: unknown, schema: unknown): string {
   const required = arrayAt(schema, "required");
   const pairs = [...propertiesOf(schema)].map(([key, property]) => {

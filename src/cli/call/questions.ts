@@ -86,7 +86,7 @@ export class Questions {
         if (at(field, "default") !== undefined || !isRequired) return at(field, "default");
         throw new Error(`${name} needs an answer.`);
       } catch (error) {
-        // Asked again, a script would give the next field's answer.
+        // Only a person is asked again. A script's next line is meant for the next field.
         if (!process.stdin.isTTY) throw error;
         this.#status.note(`${safeLine((error as Error).message)}\n`);
       }

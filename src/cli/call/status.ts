@@ -28,7 +28,7 @@ export class Status {
     this.#show(line, line);
   }
 
-  /** Writes above the line. */
+  /** Writes a text above the status line. */
   note(text: string): void {
     if (!text) return;
     const line = this.#line;
@@ -42,7 +42,7 @@ export class Status {
     this.#line = "";
   }
 
-  /** A log gets a line only when the step changes. */
+  /** Away from a terminal, a line is written only when `step` changes, so that a log file stays short. */
   #show(text: string, step: unknown = ""): void {
     const line = safeLine(text.trimEnd());
     if (this.#stream.isTTY) this.#draw(line);

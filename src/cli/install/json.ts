@@ -21,7 +21,7 @@ export const json: SettingsFormat = {
     const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
     const edits = modify(text, path, entry, {
       formattingOptions: { insertSpaces: !indent.includes("\t"), tabSize: indent.includes("\t") ? 4 : indent.length },
-      // At the end, it would come between the last entry and a comment on that entry's line.
+      // The new entry goes first. At the end, it would come between the last entry and a comment on that entry's line.
       getInsertionIndex: () => 0,
     });
     return applyEdits(text, edits);

@@ -1,4 +1,4 @@
-// A client starts a server from a folder of its own choosing, often without the shell's PATH.
+// Rewrites a server's command for a client, which starts it from a folder of its own choosing, often without the PATH.
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, parse, resolve, sep } from "node:path";
@@ -48,19 +48,19 @@ function locate(program: string): [string, ...string[]] {
 }
 
 function absolute(text: string): string {
-  // No shell will be there to expand it.
+  // The client uses no shell, so nothing else would expand the ~.
   if (/^~[\\/]/.test(text)) return join(homedir(), text.slice(2));
   return /^\.\.?([\\/]|$)/.test(text) || (text !== "" && existsSync(text)) ? resolve(text) : text;
 }
 
 function absoluteArguments(program: string, args: string[]): string[] {
-  // Their arguments name images, and paths inside a container.
+  // The arguments of these two name images, and paths inside a container.
   if (program === "docker" || program === "podman") return args;
   const first = args.findIndex((argument) => !isFlag(argument));
   return args.map((argument, index) => {
     const [, flag = "", value = argument] = /^(--[\w-]+=)(.*)$/s.exec(argument) ?? [];
     const owner = flag.slice(0, -1) || args[index - 1];
-    // These are written, so they need not exist yet.
+    // An audit log and a recording are written by the command, so they need not exist yet.
     if (program === "barewire" && (owner === "--audit" || (args[0] === "record" && value.endsWith(".jsonl"))))
       return flag + resolve(absolute(value));
     const isServed = program === "barewire" || (program === "node" && index === first);
@@ -88,7 +88,7 @@ export function launchOf(words: string[], variables: Record<string, string>): La
   // Without --silent, npm prints the script's name on stdout.
   if (name === "npm") leading.push("--prefix", process.cwd(), "--silent");
   const env: Record<string, string> = {};
-  // What these start looks for node on the PATH.
+  // npx and its like start programs that look for node on the PATH.
   if (NODE_LAUNCHERS.test(name) && process.platform !== "win32")
     env.PATH = [...new Set([dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"])].join(delimiter);
   for (const [key, value] of Object.entries(variables)) env[key] = /[./\\]/.test(value) ? absolute(value) : value;

@@ -76,7 +76,7 @@ export function keepLoaded({ file, paths, onStdio }: Watch, adopt: (version: Ver
     children.add(child);
     child.once("exit", (status, signal) => {
       children.delete(child);
-      // With status 0, it has ended because we are ending.
+      // A version exits with 0 only when we are shutting down, which needs no message.
       if (child === serving && status !== 0)
         console.error(`The server exited with ${status ?? signal}. Save a file to start it again.`);
     });

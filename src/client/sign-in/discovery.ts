@@ -34,7 +34,7 @@ function withSlash(issuer: string): string {
   return issuer.replace(/^https?:\/\/[^/]+$/, "$&/");
 }
 
-/** Otherwise a server could have us fetch a token for another server, and hand it over. */
+/** A server must ask for tokens in its own name. Otherwise it could have us hand it a token for another server. */
 function requireOwnResource(server: string, resource: string): void {
   const named = URL.canParse(resource) ? new URL(resource) : undefined;
   const start = named && `${named.origin}${named.pathname.replace(/\/$/, "")}/`;

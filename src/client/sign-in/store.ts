@@ -57,7 +57,7 @@ export function serverName({ protocol, host, pathname }: URL): string {
   return `${protocol.replace("ws", "http")}//${host}${pathname.replace(/\/$/, "")}`;
 }
 
-/** Not with the user's settings, which people copy between machines and keep in repositories. */
+/** Tokens are kept apart from the user's settings, which people copy between machines and keep in repositories. */
 function folder(): string {
   const { BAREWIRE_SIGN_IN_DIR, LOCALAPPDATA, XDG_STATE_HOME } = process.env;
   const state = process.platform === "win32" ? LOCALAPPDATA : XDG_STATE_HOME;

@@ -1,4 +1,4 @@
-// Bytes into message events. Unlike a server's reader, this forgives nothing: a BOM or a blank line is evidence.
+// Turns bytes into message events. A byte order mark or a blank line is passed on as it is, for the rules to judge.
 import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";

@@ -19,7 +19,7 @@ export class Emitter {
   }
 
   message(from: Side, text: string, details?: MessageDetails): void {
-    // A flood may go on while its process is being stopped.
+    // A server may keep writing while it is being stopped, and that need not be parsed.
     if (this.#listener) this.emit({ kind: "message", from, text, message: parseJson(text), ...details });
   }
 

@@ -55,7 +55,7 @@ export async function startProcess([program = "", ...args]: string[], options: P
   const closed = new Promise((resolve) => child.once("close", resolve));
   const finished = new Promise<{ code?: number; signal?: string }>((resolve) => {
     child.once("exit", async (code, signal) => {
-      // Its own children may hold the pipes open.
+      // Processes that the server started may hold its pipes open, so the wait for them is limited.
       await finishesWithin(closed, graceMs);
       if (!isWindows) signalTree(pid, "SIGKILL");
       await finishesWithin(closed, graceMs);

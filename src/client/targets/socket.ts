@@ -1,4 +1,4 @@
-// Apart from ws.ts, which is public: users do not have the ws package's types.
+// Opens and watches a WebSocket. It is kept out of ws.ts, whose types are public: users lack the ws package's types.
 import type { WebSocket } from "ws";
 import type { Authorizer, ResponseHead } from "../authorizer.ts";
 import { type HttpHeaders, maxMessageBytes, type Side } from "../wire.ts";

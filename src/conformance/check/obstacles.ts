@@ -20,7 +20,7 @@ function diedAtStart(visits: Visit[], { name }: Target): string | undefined {
   const [first] = visits;
   const end = first?.opening?.end;
   const output = first?.output ?? [];
-  // Half a message is something to judge, and so is any status.
+  // A server that sent even half a message, or an HTTP status, has given us something to judge.
   const isMute = ({ opening }: Visit): boolean => !opening?.message && opening?.status === undefined;
   if (end?.from !== "server" || !visits.every(isMute) || output.some((text) => text.includes('"jsonrpc"')))
     return undefined;

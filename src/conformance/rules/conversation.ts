@@ -18,6 +18,7 @@ export class Conversation {
   lastNotification: { event: WireMessage; order: number } | undefined;
   lastMalformed: Call | undefined;
   closedByClient: WireEnd | undefined;
+  closedByServer = false;
 
   /** The latest successful handshake. */
   session: Scope | undefined;
@@ -42,7 +43,7 @@ export class Conversation {
     this.showedModern = modernScope.revision !== undefined;
   }
 
-  /** Where a call's id and progress token are kept. */
+  /** The scope that holds a call's id and progress token: its own over HTTP, and otherwise the whole link's. */
   ledger({ exchange, scope }: Pick<Call, "exchange" | "scope">): Scope {
     return exchange ? scope : this.pipe;
   }

@@ -144,8 +144,10 @@ export class Judge {
     if (exchange) {
       this.#http.end(exchange, link, event);
       link.exchanges.delete(event.exchange);
-    } else if (event.exchange === undefined && event.from === "client") link.closedByClient = event;
-    else if (event.exchange !== undefined) return;
+    }
+    if (event.exchange !== undefined || link.closedByServer) return;
+    link.closedByServer = event.from === "server";
+    if (event.from === "client") link.closedByClient = event;
     else if (!link.closedByClient)
       checkStopped(link, this.#tally, `before the server ${describeEnd({ ...event, error: undefined })}`, event);
     else if (this.#transport === "stdio")

@@ -89,7 +89,7 @@ export class Recent<Key, Value> extends Map<Key, Value> {
     this.#weight += this.#weigh(value) - (this.has(key) ? this.#weigh(this.get(key) as Value) : 0);
     super.set(key, value);
     if (this.#weight <= this.#limit) return this;
-    // Many at once: each search for the oldest key walks past those already deleted.
+    // Half are dropped at once, because a Map is slow to find its oldest key after each deletion.
     for (const oldest of this.keys()) {
       if (this.#weight <= this.#limit / 2 || this.size === 1) break;
       this.delete(oldest);

@@ -121,7 +121,7 @@ export class MockConversation {
     }
   }
 
-  /** Some clients probe a process of its own, which leaves their modern recording without `server/discover`. */
+  /** Some clients send `server/discover` to a separate process, so their recording lacks it, and one is made up. */
   #impliedDiscovery(revision: string): JsonObject | undefined {
     const keys = [...this.#script.examples.keys()];
     const families = ["tools", "resources", "prompts"].filter((family) =>

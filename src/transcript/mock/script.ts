@@ -109,7 +109,7 @@ export function scriptOf({ steps }: { steps: Iterable<Step> }): Script {
       const isEvent = scene?.isSubscription && scene.says.length > 0;
       if (isEvent && isReply(message) && latest !== scene) continue;
       const cause = isEvent || !scene ? latest : (latestIn.get(request) ?? scene);
-      // Most scenes have one message, and the first push would make room for seventeen.
+      // Most scenes have one message. A literal saves memory, as V8 makes room for 17 at the first push.
       if (cause?.says.length === 0) cause.says = [utterance];
       else cause?.says.push(utterance);
     }

@@ -21,7 +21,7 @@ export interface Upstream {
 
 type See = Recorder["see"];
 
-/** These concern one connection. Without accept-encoding, the bodies can be read on their way. */
+/** Not passed on: the headers about one connection, and accept-encoding, so that bodies stay readable. */
 const ownHeaders = /^(host|connection|keep-alive|transfer-encoding|upgrade|expect|accept-encoding|sec-websocket-.*)$/;
 
 function forwarded(headers: IncomingHttpHeaders): IncomingHttpHeaders {

@@ -51,7 +51,7 @@ export function createOutput(wanted: string, collision: Collision): Output {
   for (let number = 1; ; number++) {
     const path = number === 1 ? wanted : wanted.replace(/(\.jsonl)?$/i, `-${number}$1`);
     try {
-      // Removed and not emptied: another recorder may still be writing to it.
+      // The old file is removed rather than emptied, as another recorder may still be writing to it.
       if (collision === "replace" && statSync(path, { throwIfNoEntry: false })?.isFile()) rmSync(path);
       return new Output(path, openSync(path, "wx", 0o600));
     } catch (error) {

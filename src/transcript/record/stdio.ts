@@ -7,7 +7,7 @@ import type { Listener } from "../../client/wire.ts";
 /** Stands between this process's stdio and the server's, passing every byte. Resolves with the server's exit status. */
 export async function proxyStdio({ child, finished, stop }: ServerProcess, listener: Listener): Promise<number> {
   const emitter = new Emitter(listener);
-  // Watched before they are piped, so that a message is on disk before its receiver has it.
+  // The streams are watched before they are piped, so that a message is on disk before its receiver has it.
   watchLines(process.stdin, "client", emitter);
   watchLines(child.stdout, "server", emitter);
   process.stdin.on("end", () => emitter.emit({ kind: "end", from: "client" })).pipe(child.stdin);

@@ -1,4 +1,4 @@
-// One step against what arrived for it.
+// Compares one step of a transcript with what the server sent for it, and describes the differences.
 import { at, idKey, isRequest, stringAt } from "../../client/message.ts";
 import type { WireMessage, WireResponse } from "../../client/wire.ts";
 import { pageChanges } from "../offer/changes.ts";

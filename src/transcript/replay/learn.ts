@@ -13,7 +13,7 @@ import type { Body, Line, Step, Transcript } from "../transcript.ts";
 import { formOf, isPresent, kindOf, type ReplayCaptures } from "../varying.ts";
 import { compareMessage, describeMismatch, inOrderOf } from "./compare.ts";
 import { generalise, isSameShape } from "./generalise.ts";
-import type { Performance, PlayOptions } from "./performance.ts";
+import type { Playback, PlayOptions } from "./playback.ts";
 import { play } from "./player.ts";
 
 interface Trial {
@@ -64,7 +64,7 @@ export class Learner {
   };
 
   /** Makes the second run, if one is needed. `lines` is absent if the transcript is right as it is. */
-  async conclude(first: Performance, target: Target, options: PlayOptions) {
+  async conclude(first: Playback, target: Target, options: PlayOptions) {
     const steps = this.#transcript.steps.map((step) => this.#changed.get(step.number) ?? step);
     const second = this.#trials.length > 0 ? await play({ ...this.#transcript, steps }, target, options) : undefined;
     const varying = this.#trials.filter((trial) => hasVaried(trial, second?.captures.get(trial.name)));

@@ -1,4 +1,8 @@
 // Plays a transcript: sends each client step once every server step before it has arrived, and compares.
+//
+// The Stage sends, and files what comes back in its Inbox under a key such as "reply 2". For each server step, the
+// Player takes the next arrival with that step's key, so replies to different requests may come in any order. Whatever
+// is still in the inbox at the end is something that the transcript does not have.
 import { describeEnd } from "../../client/channel.ts";
 import { at, isObject, isReply, isRequest, stringAt } from "../../client/message.ts";
 import { isEventStream, type Target, type WireEvent, type WireMessage } from "../../client/wire.ts";
@@ -9,7 +13,7 @@ import { ReplayCaptures } from "../varying.ts";
 import { compareHead, compareMessage, describeMismatch, mayBeChance, summarise } from "./compare.ts";
 import { type Arrival, isLog, logKey } from "./inbox.ts";
 import { Logs } from "./logs.ts";
-import type { Performance, Played, PlayOptions } from "./performance.ts";
+import type { Playback, Played, PlayOptions } from "./playback.ts";
 import { type Sent, Stage } from "./stage.ts";
 import { awaitTask } from "./tasks.ts";
 
@@ -21,7 +25,7 @@ const mostDetailed = 1000;
 const unprompted = new Set<unknown>(["ping", "roots/list"]);
 
 class Player {
-  readonly result: Performance = {
+  readonly result: Playback = {
     findings: [],
     completed: false,
     played: new Map(),
@@ -234,7 +238,7 @@ class Player {
 }
 
 /** Rejects if the server cannot be started or reached. */
-export async function play(transcript: Transcript, target: Target, options: PlayOptions = {}): Promise<Performance> {
+export async function play(transcript: Transcript, target: Target, options: PlayOptions = {}): Promise<Playback> {
   const player = new Player(transcript, target, options);
   await player.stage.open(target, options.onEvent);
   try {

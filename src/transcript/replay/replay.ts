@@ -2,7 +2,7 @@ import type { Target } from "../../client/wire.ts";
 import type { Finding, Outcome, Suite } from "../../conformance/report/report.ts";
 import { Judge } from "../../conformance/rules/judge.ts";
 import type { Transcript } from "../transcript.ts";
-import type { Performance, PlayOptions } from "./performance.ts";
+import type { Playback, PlayOptions } from "./playback.ts";
 import { play } from "./player.ts";
 
 const mostFindings = 50;
@@ -12,8 +12,10 @@ const matching = {
   summary: "The server says what the transcript says.",
 } as const;
 
-export function appliesTo({ header: { only } }: Transcript, { transport }: Target): boolean {
-  return only?.includes(transport) ?? true;
+/** Why the transcript tests nothing on this target, if it does not. To pass it would be a lie. */
+export function whyNotPlayed({ header: { only }, steps }: Transcript, { transport }: Target): string | undefined {
+  if (only && !only.includes(transport)) return `only for ${only.join(", ")}`;
+  return steps.some(({ body }) => body !== undefined) ? undefined : "without any message";
 }
 
 export function matchOutcome(findings: Finding[]): Outcome {
@@ -27,10 +29,11 @@ export async function replayTranscript(
   transcript: Transcript,
   target: Target,
   options: PlayOptions = {},
-): Promise<{ suite: Suite; performance?: Performance }> {
-  const { name, header } = transcript;
-  if (!appliesTo(transcript, target)) {
-    const notes = [`(only for ${header.only?.join(", ")})`];
+): Promise<{ suite: Suite; playback?: Playback }> {
+  const { name } = transcript;
+  const obstacle = whyNotPlayed(transcript, target);
+  if (obstacle) {
+    const notes = [`(${obstacle})`];
     return { suite: { name, notes, ms: 0, outcomes: [{ ...matching, status: "not observed", findings: [] }] } };
   }
   const start = performance.now();
@@ -43,5 +46,5 @@ export async function replayTranscript(
     },
   });
   const outcomes = [matchOutcome(played.findings), ...judge.finish()];
-  return { suite: { name, ms: performance.now() - start, outcomes }, performance: played };
+  return { suite: { name, ms: performance.now() - start, outcomes }, playback: played };
 }

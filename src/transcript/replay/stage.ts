@@ -95,7 +95,7 @@ export class Stage {
     const sent = this.send(step, content?.text, content?.message);
     this.sent.set(step, sent);
     if (!this.overHttp || this.playsHttp || messagesIn(sent.message).some(isRequest)) return;
-    // On a pipe, nothing would have overtaken it.
+    // This was recorded on one stream, where nothing overtakes a notification. So over HTTP its status is awaited.
     await this.inbox.until(() => sent.finished, this.timeoutMs);
     if (method === "notifications/initialized" && this.#headers.sessionId !== undefined) {
       const stream = this.link.send(undefined, { method: "GET", headers: this.#headers.headersFor(undefined, "GET") });

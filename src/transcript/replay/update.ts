@@ -10,7 +10,7 @@ import { type Body, formatTranscript, type HttpPart, type Line, type Step, type 
 import { accepts, formOf, kindOf, type ReplayCaptures } from "../varying.ts";
 import { inOrderOf } from "./compare.ts";
 import { byName, differences } from "./diff.ts";
-import type { Performance, Played } from "./performance.ts";
+import type { Playback, Played } from "./playback.ts";
 
 /** `fresh` is `actual` as a new recording would write it. */
 function merge(pattern: unknown, actual: unknown, fresh: unknown, captures: Captures): unknown {
@@ -153,14 +153,14 @@ function hasLostSuccess(step: Step, { event, head, missing }: Played): boolean {
 }
 
 /** The lines that show a success where the server now fails. To write the failure down would make it pass. */
-export function lostSuccesses({ played }: Performance): number[] {
+export function lostSuccesses({ played }: Playback): number[] {
   const differing = [...played].filter(([, { event, head, missing }]) => event || head || missing);
   return differing.filter(([step, outcome]) => hasLostSuccess(step, outcome)).map(([{ number }]) => number);
 }
 
-export function updatedTranscript(transcript: Transcript, performance: Performance, secrets: Secrets): string {
-  const reviser = new Reviser(transcript, performance.captures, secrets);
-  const extras = performance.extras.toReversed();
+export function updatedTranscript(transcript: Transcript, playback: Playback, secrets: Secrets): string {
+  const reviser = new Reviser(transcript, playback.captures, secrets);
+  const extras = playback.extras.toReversed();
   const entries: { line: Line; exchange: number | undefined }[] = [];
   const addExtrasBefore = (order: number): void => {
     for (let extra = extras.at(-1); extra && extra.order < order; extra = extras.at(-1)) {
@@ -170,7 +170,7 @@ export function updatedTranscript(transcript: Transcript, performance: Performan
     }
   };
   for (const step of transcript.steps) {
-    const played = performance.played.get(step);
+    const played = playback.played.get(step);
     if (played) addExtrasBefore(played.order);
     const line = played ? reviser.revised(step, played) : { ...step.line };
     if (line) entries.push({ line, exchange: step.exchange });

@@ -6,7 +6,7 @@ import { finalResult, type Inspector, isAbsent, type Reply, unlessRefused } from
 import type { Check } from "../tally.ts";
 import { type Fields, fields, items, namesNothing, quote } from "../values.ts";
 
-// These look for what is forbidden: a pattern for what is allowed would overflow the stack on megabytes.
+// The three tests below search for what is forbidden. A pattern for what is allowed overflows the stack on megabytes.
 function isUri(text: string): boolean {
   return /^[a-z][a-z\d+.-]*:/i.test(text) && !/[^\w.~:/?#[\]@!$&'()*+,;=%-]|%(?![\da-f]{2})/i.test(text);
 }

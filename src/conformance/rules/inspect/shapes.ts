@@ -61,7 +61,7 @@ export function checkCacheHints(method: string, { ttlMs, cacheScope }: Fields, c
   check("cache-hints", !isScope && `The cacheScope of ${method} is ${quote(cacheScope)}.`);
 }
 
-/** Returns the result with these members put right, so that one fault is not reported under two rules. */
+/** Judges `resultType` and the cache hints. Returns the result with those mended, so no fault is reported twice. */
 function checkModernResult(reply: Reply, result: Fields): Fields {
   const { call, check } = reply;
   const { resultType } = result;

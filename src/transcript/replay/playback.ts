@@ -28,7 +28,7 @@ export interface Played {
   missing?: boolean;
 }
 
-export interface Performance {
+export interface Playback {
   findings: Finding[];
   /** False if it had to stop before the last step. */
   completed: boolean;
