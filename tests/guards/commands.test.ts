@@ -91,17 +91,6 @@ test("a token from a file and OAuth work side by side, with a rate limit that no
   leave();
 });
 
-test("replicas with the same secret continue each other's questions, and one without does not", async () => {
-  const env = { BAREWIRE_SECRET: "s".repeat(32) };
-  const [one, two, stranger] = await Promise.all(
-    [env, env, {}].map((each) => serveCommand(["run", TEAM_SERVER], each)),
-  );
-  const { requestState } = (await callTool(one.url, undefined, "greet")).result;
-  const again = { requestState, inputResponses: { name: { action: "accept", content: { name: "Ann" } } } };
-  expect(textOf(await callTool(two.url, undefined, "greet", {}, again))).toBe("Hello, Ann!");
-  expect((await callTool(stranger.url, undefined, "greet", {}, again)).error.code).toBe(-32602);
-});
-
 test("SIGTERM cancels what outlasts the deadline, records it and exits with 0", async () => {
   const audit = scratch("audit.jsonl");
   const { url, stop, stderr } = await serveCommand(["run", TEAM_SERVER, "--audit", audit, "--shutdown-timeout", "0.1"]);

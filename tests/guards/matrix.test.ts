@@ -139,7 +139,7 @@ describe.each(TRANSPORTS.flatMap((transport) => VERSIONS.map((version) => [trans
     test("what stays open ends when its token expires", async () => {
       const { send, endpoint } = await guarded(transport, version);
       // On a loaded machine the token may expire before it is used. Then a longer one is tried.
-      for (let life = 0.3; ; life *= 2) {
+      for (let life = 0.15; ; life *= 2) {
         const exp = Date.now() / 1000 + life;
         const token = await issuer.token({ scope: "staff", exp });
         let link;
