@@ -18,6 +18,8 @@ import {
 import { RunningTask, type TaskHost } from "./running.ts";
 
 const EXTENSION_ID = "io.modelcontextprotocol/tasks";
+/** Set on the context of a call that has become a task. A WeakSet of them would slow the garbage collector. */
+const IS_TASK = Symbol("task");
 
 export interface TasksOptions {
   /** How long after its start a task is stopped and forgotten. Defaults to an hour. */
@@ -67,7 +69,6 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
   requireIntegers({ ttlMs, pollIntervalMs, maxRunning, leaseMs });
   const { store } = server;
   const running = new Map<string, RunningTask>();
-  const started = new WeakSet<Context>();
 
   const unsubscribe = store.subscribe(COMMANDS_CHANNEL, (json) => {
     const command: Command = JSON.parse(json);
@@ -89,8 +90,9 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
 
   /** A task needs the scopes that its tool needed when it started, and those that it needs now. */
   function requireScopesOf({ tool, scopes = [] }: Origin, { caller }: Context): void {
+    if (caller.scopes === "all") return;
     const requiredScopes = [...new Set([...scopes, ...scopesOf(tool)])];
-    if (caller.scopes === "all" || requiredScopes.every((scope) => caller.scopes.includes(scope))) return;
+    if (requiredScopes.every((scope) => caller.scopes.includes(scope))) return;
     throw new RpcError(FORBIDDEN, `This needs the scopes: ${requiredScopes.join(" ")}.`, { requiredScopes }, 403);
   }
 
@@ -151,12 +153,12 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
   });
 
   return {
-    async start(context, startOptions = {}) {
-      checkOptions("tasks.start", startOptions, "required");
+    async start(context: Context & { [IS_TASK]?: true }, startOptions) {
+      if (startOptions) checkOptions("tasks.start", startOptions, "required");
       if (context.method !== "tools/call") throw new Error("Only a tool call can become a task.");
-      if (startOptions.required) requireTasks(context);
+      if (startOptions?.required) requireTasks(context);
       if (!supportsTasks(context)) return false;
-      if (started.has(context)) return true;
+      if (context[IS_TASK]) return true;
       for (const name of ["crypto", "setTimeout"] as const) {
         if (!globalThis[name]) throw new Error(`This host has no ${name}, which a task needs.`);
       }
@@ -165,7 +167,7 @@ export function enableTasks(server: Server, options: TasksOptions = {}): Tasks {
       if (running.size >= maxRunning) {
         throw overloaded(`${maxRunning} tasks are running. Retry when one has ended.`, pollIntervalMs);
       }
-      started.add(context);
+      context[IS_TASK] = true;
       const tool = context.params.name as string;
       await new RunningTask(host, context, { tool, scopes: scopesOf(tool) }).begin();
       return true;
