@@ -15,21 +15,21 @@ export const PACES = {
   quick: { trialMs: 300, warmMs: 300, rounds: 3, ms: 100, coldRounds: 3 },
 };
 
-/** Only the last third counts, as the code is still being compiled before that. */
-async function warm(runners, ms) {
+/** Notes each server's best speed so far, so that neither its cold start nor a slow spell can have it dropped. */
+async function warm(row, runners, ms) {
   for (const runner of runners) {
-    // A server that served the rows before has compiled most of what this one needs.
-    const third = ms / (runner.isWarm ? 7 : 3);
-    await runner.sample(2 * third);
-    [runner.latest] = await runner.sample(third);
+    for (let slice = 0; slice < 3; slice++) {
+      // A server that served the rows before has compiled most of what this one needs.
+      const [figure] = await runner.sample(ms / (runner.isWarm ? 7 : 3));
+      runner.topSpeed = Math.max(runner.topSpeed ?? 0, row.higherIsBetter ? figure : 1 / figure);
+    }
   }
 }
 
 /** Drops each peer that has less than `share` of the best peer's speed. */
-function withoutLaggards(row, runners, share) {
-  const speed = ({ latest }) => (row.higherIsBetter ? latest : 1 / latest);
-  const best = Math.max(...runners.filter(({ server }) => isPeer(server)).map(speed));
-  return runners.filter((runner) => !isPeer(runner.server) || speed(runner) >= best * share);
+function withoutLaggards(runners, share) {
+  const best = Math.max(...runners.filter(({ server }) => isPeer(server)).map(({ topSpeed }) => topSpeed));
+  return runners.filter(({ server, topSpeed }) => !isPeer(server) || topSpeed >= best * share);
 }
 
 /** Gives each server's medians, by its name. */
@@ -45,10 +45,10 @@ export async function measure(row, servers, pace, options) {
 
 async function takeTurns(row, runners, pace, options) {
   if (!row.cold) {
-    await warm(runners, pace.trialMs);
-    if (!options.keepsEveryPeer) runners = withoutLaggards(row, runners, 0.6);
-    await warm(runners, pace.warmMs);
-    if (!options.keepsEveryPeer) runners = withoutLaggards(row, runners, 0.8);
+    await warm(row, runners, pace.trialMs);
+    if (!options.keepsEveryPeer) runners = withoutLaggards(runners, 0.6);
+    await warm(row, runners, pace.warmMs);
+    if (!options.keepsEveryPeer) runners = withoutLaggards(runners, 0.8);
   }
   const rounds = options.rounds ?? row.rounds ?? (row.cold ? pace.coldRounds : pace.rounds);
   // In each round every server takes a turn, so that a slow spell of the machine falls on all of them.

@@ -21,7 +21,7 @@ const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const GROUPS = {
   headline: { heading: "Headline", rows: headline, layout: "everyPeer", pace: PACES.thorough },
   runtimes: { heading: "Other runtimes", rows: runtimes, layout: "bestPeer", pace: PACES.steady, needs: RUNTIMES },
-  wide: { heading: "Every feature", rows: wide, layout: "bestPeer", pace: PACES.brisk },
+  wide: { heading: "Every feature", rows: wide, layout: "bestPeer", pace: { ...PACES.brisk, coldRounds: 5 } },
   extras: { heading: "What no peer has", rows: extras, layout: "alone", pace: PACES.brisk },
   commands: { heading: "Commands", rows: [...commands, ...reloads], layout: "alone", pace: PACES.brisk },
   size: { heading: "Size", rows: size, layout: "size", pace: PACES.brisk, needs: RUNTIMES },

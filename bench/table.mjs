@@ -6,8 +6,9 @@ export const PEERS = { sdk1: "SDK 1.32.3", sdk2: "SDK 2.6.0", tmcp: "tmcp 1.20.1
 
 const line = (cells) => `| ${cells.join(" | ")} |`;
 const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
-const factor = (value) => `${value.toFixed(value < 10 ? 2 : 0)}x`;
-const percent = (value) => `${Math.round(value * 100)}%`;
+// These round down, so that a near miss never reads as the goal itself.
+const factor = (value) => `${value < 10 ? (Math.floor(value * 100) / 100).toFixed(2) : Math.floor(value)}x`;
+const percent = (value) => `${Math.floor(value * 100)}%`;
 
 /** A row has one figure, or a second that measures the same work another way. */
 function pair(values, format) {

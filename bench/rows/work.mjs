@@ -77,7 +77,8 @@ export function rowsOf(features, goal) {
           setup: JSON.stringify(setup),
           servers: feature.servers ?? serversFor(setup),
           isNew: feature.isNew,
-          goal,
+          // No peer has a WebSocket transport.
+          goal: way === "ws" ? undefined : goal,
           ...measure(setup, feature.work(size)),
         };
       }),

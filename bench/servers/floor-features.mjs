@@ -1,10 +1,10 @@
 // The floor's part in the wide rows: the least code that gives the same answers. It runs Zod where a row is about
 // checking, which is on structured output and on the answer to a question. It signs nothing, and has no limits or timers.
 import * as f from "./features.mjs";
-import { setup, structured, text } from "./tools.mjs";
+import { setup, text } from "./tools.mjs";
 
 const reply = (peer, id, result) => peer.reply(JSON.stringify({ jsonrpc: "2.0", id, result }));
-const notify = (peer, method, params) => peer.send(JSON.stringify({ jsonrpc: "2.0", method, params }));
+const notification = (method, params) => JSON.stringify({ jsonrpc: "2.0", method, params });
 const nameIn = (answer) => text(f.Name.parse(answer.content).name);
 
 const elicitation = { method: "elicitation/create", params: f.question };
@@ -15,10 +15,15 @@ const listeners = [];
 
 const tools = {
   add_later: (params, peer, id) => void f.addLater(params.arguments).then((sum) => reply(peer, id, text(sum))),
-  orders: (params) => structured(f.Orders.parse(f.orders(params.arguments))),
+  orders(params, peer, id) {
+    // The reply holds the value twice, but it need only be stringified once.
+    const json = JSON.stringify(f.Orders.parse(f.orders(params.arguments)));
+    const content = JSON.stringify(text(json).content);
+    peer.reply(`{"jsonrpc":"2.0","id":${id},"result":{"content":${content},"structuredContent":${json}}}`);
+  },
   count({ arguments: { size: total }, _meta: { progressToken } }, peer) {
     for (let progress = 1; progress <= total; progress++) {
-      notify(peer, "notifications/progress", { progressToken, progress, total });
+      peer.send(notification("notifications/progress", { progressToken, progress, total }));
     }
     return text("Counted.");
   },
@@ -36,7 +41,7 @@ const tools = {
     return { resultType: "task", ...task };
   },
   touch() {
-    for (const { peer, _meta } of listeners) notify(peer, "notifications/resources/updated", { uri: f.WATCHED, _meta });
+    for (const { peer, update } of listeners) peer.send(update);
     return text("Touched.");
   },
 };
@@ -55,8 +60,9 @@ export const methodsBeside = ({ "tools/call": callPlainTool }) => ({
   },
   "subscriptions/listen"({ notifications }, peer, id) {
     const _meta = { "io.modelcontextprotocol/subscriptionId": id };
-    listeners.push({ peer, _meta });
-    notify(peer, "notifications/subscriptions/acknowledged", { notifications, _meta });
+    const params = { uri: notifications.resourceSubscriptions[0], _meta };
+    listeners.push({ peer, update: notification("notifications/resources/updated", params) });
+    peer.send(notification("notifications/subscriptions/acknowledged", { notifications, _meta }));
   },
   /** A legacy client's answer to a question. */
   response(answer, peer, id) {

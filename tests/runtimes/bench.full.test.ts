@@ -7,7 +7,7 @@ test("the benchmark runs, with every peer", () => {
   const rows = [
     "http-legacy",
     "stdio-list",
-    "calls-ws",
+    "tiny-calls-stdio",
     "question-http",
     "fetch-workerd",
     "bundle-tiny",
