@@ -83,6 +83,8 @@ async function measure({ command, run, scans }) {
   figures["200 rows, ms"] = await inARow(calls * 0.3, read(200));
   figures["text of 200 rows, kB"] = Buffer.byteLength(await read(200)(7)) / 1000;
   figures["16 callers with point queries, ms for each"] = await sixteenAtOnce(calls * 3, read(1));
+  // The first few thousand calls also pay for compiling the code that they run.
+  figures["point query after all those, ms"] = await inARow(calls, read(1));
   // Unlike a lookup by key, this one is also checked for warnings.
   const total = (index) => {
     const customer = `customer ${String(((1 + (index % 200)) * 7919) % 50_021).padStart(5, "0")}`;

@@ -2,13 +2,15 @@ import { checkOptions } from "../protocol/options.ts";
 import { bindAll, type Values } from "./bind.ts";
 import type { TASKS } from "./child/tasks.ts";
 import { LARGEST_RESULT_BYTES, LIMITS, type Limits, resolveLimits } from "./limits.ts";
-import type { Caps, Cell, DatabaseFile, Loss, QueryJob, Rows, WriteJob } from "./messages.ts";
+import type { Caps, Cell, DatabaseFile, QueryJob, Rows, WriteJob } from "./messages.ts";
 import { Failure } from "./messages.ts";
+import { type Page, toPage } from "./page.ts";
 import { nameFiles, resolveFile } from "./paths.ts";
 import { Pool, type RunOptions } from "./pool.ts";
 import { QueryError } from "./query-error.ts";
-import type { Reply } from "./runner.ts";
 import { checkOpening } from "./sql.ts";
+
+export type { Page };
 
 const BUSY_TIMEOUT_MS = 5000;
 
@@ -29,15 +31,6 @@ export type DatabaseOptions = Partial<Limits> & ReadOptions;
 export interface QueryOptions extends RunOptions {
   /** The most rows to return, up to the database's `maxRows`. */
   limit?: number;
-}
-
-/** Rows, the same as JSON text, and how they fall short of what the query gave. */
-export interface Page {
-  rows: Rows;
-  json: string;
-  losses: Loss[];
-  /** Where text may be compared differently from how the file's own program does. */
-  warnings: string[];
 }
 
 /** Settings for one query. Its limits can only be lower than the database's. */
@@ -94,7 +87,7 @@ export class Database {
   /** What `run_query` returns: rows as arrays, cut to the limits. Its only warnings are those about collations. */
   async query(sql: string, values?: Values, options?: QueryOptions): Promise<Rows & { warnings?: string[] }> {
     const { rows, warnings } = await this.page(sql, values, { limit: options?.limit }, options);
-    return warnings.length > 0 ? { ...rows, warnings } : rows;
+    return warnings.length > 0 ? { ...rows, warnings } : { ...rows };
   }
 
   /** Every row as an object, for use in code. Nothing is cut: a result over 2 MB is an error. */
@@ -159,10 +152,6 @@ export class Database {
     if (job.type === "recover") await pool.ended();
     return JSON.parse((await pool.run(job, options)).json || "null");
   }
-}
-
-function toPage({ json, losses = [], warnings = [] }: Reply): Page {
-  return { rows: JSON.parse(json), json, losses, warnings };
 }
 
 function toJob(

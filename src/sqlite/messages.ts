@@ -2,8 +2,8 @@
 // the child answers each job that it runs on a line of its own. Here → stands for a tab, which JSON never contains.
 //
 //   server   1767225600005→{"type":"query","sql":"SELECT 1",…}→{"type":"query","sql":"SELECT 2",…}
-//   child    {"goesOn":true}→{"columns":["1"],"rows":[[1]],"truncated":false}
-//   child    {}→{"columns":["2"],"rows":[[2]],"truncated":false}
+//   child    {"rowCount":1,"goesOn":true}→{"columns":["1"],"rows":[[1]],"truncated":false}
+//   child    {"rowCount":1}→{"columns":["2"],"rows":[[2]],"truncated":false}
 //
 // The number is the time after which the child must start no further job of the batch. It always runs the first.
 
@@ -111,6 +111,7 @@ export type Notice =
 export interface ReplyHead {
   notice?: Notice;
   failure?: Failure;
+  rowCount?: number;
   losses?: Loss[];
   warnings?: string[];
   /** The child goes on to the next job of its batch. Otherwise it drops any that are left. */

@@ -1,6 +1,6 @@
 import type { JsonObject, Schema } from "../index.ts";
-import type { Page } from "./database.ts";
 import type { Loss, Rows } from "./messages.ts";
+import type { Page } from "./page.ts";
 
 export const READ_ONLY = { readOnlyHint: true, idempotentHint: true, openWorldHint: false };
 
@@ -85,6 +85,6 @@ export function toolResult<Data>(structuredContent: Data, json = JSON.stringify(
   return { content, structuredContent };
 }
 
-export function explainLosses({ rows, losses }: Page, notes: LossNotes): string {
-  return losses.map((loss) => notes[loss](rows.rows.length)).join("\n");
+export function explainLosses({ rowCount, losses }: Page, notes: LossNotes): string {
+  return losses.map((loss) => notes[loss](rowCount)).join("\n");
 }

@@ -66,9 +66,8 @@ function toResult(page: Page, notes: LossNotes, warnings: string[]) {
 
 /** A page of rows as a tool's result, with its warnings and what is missing from it. */
 export function rowsResult(database: Database, sql: string, page: Page, notes: LossNotes, options: RunOptions) {
-  const { rows } = page.rows;
-  if (rows.length > 0 && isLookup(sql)) return toResult(page, notes, page.warnings);
-  const isBlank = rows.length <= 1 && rows.flat().every((cell) => !cell);
+  if (page.rowCount > 0 && isLookup(sql)) return toResult(page, notes, page.warnings);
+  const isBlank = page.rowCount <= 1 && page.rows.rows.flat().every((cell) => !cell);
   return findWarnings(database, sql, isBlank, options).then((found) =>
     toResult(page, notes, [...page.warnings, ...found]),
   );

@@ -42,7 +42,7 @@ export async function assemble(
   const { database: given, config: configFile, limits, hide, extensions, allowLocks, exportDir, ...rest } = options;
   // Zod and YAML take longer to load than all the rest.
   const configs = configFile === undefined ? undefined : await import("./config/declare.ts");
-  const source = configs && new configs.ConfigFile(resolveFile(configFile ?? ""));
+  const source = configs && (await configs.readConfig(resolveFile(configFile ?? "")));
   const config = source?.config ?? {};
   const besideConfig = (path: string): string => resolveFile(path, dirname(source?.file ?? "."));
   const files = given ?? (config.database && [config.database].flat().map(besideConfig));

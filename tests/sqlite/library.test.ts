@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { ToolError } from "barewire";
-import { createSqliteServer, openDatabase } from "barewire/sqlite";
+import { createServer, ToolError } from "barewire";
+import { addOpenTools, createSqliteServer, openDatabase } from "barewire/sqlite";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { placeholders } from "../../src/sqlite/sql.ts";
 import { root } from "../support/paths.ts";
-import { createFile, ENDLESS, owner, SHOP, scratch } from "./support.ts";
+import { createFile, ENDLESS, owner, SHOP, scratch, speak } from "./support.ts";
 
 const database = openDatabase(createFile());
 afterAll(() => database.close());
@@ -88,4 +88,31 @@ test("a script waits for its query, and ends without closing the database", () =
     console.log((await openDatabase(":demo:").query("SELECT count(*) FROM orders")).rows[0][0])`;
   const run = spawnSync(process.execPath, ["--input-type=module", "-e", script], { cwd: root, encoding: "utf8" });
   expect(run).toMatchObject({ status: 0, stdout: "3000\n", stderr: "" });
+});
+
+test.each([
+  ["changes a cell", (data) => data.rows[0].fill(0), { rows: [[0]], truncated: false }],
+  ["replaces the rows", (data) => Object.assign(data, { rows: [] }), { rows: [], truncated: false }],
+  ["removes the rows", (data) => delete data.rows, { truncated: false }],
+  [
+    "adds a member",
+    (data) => Object.assign(data, { by: "me" }),
+    { rows: [["0".repeat(2000)]], truncated: false, by: "me" },
+  ],
+  ["only passes them on", () => {}, { rows: [["0".repeat(2000)]], truncated: false }],
+])("long rows are sent as middleware left them, when it %s", async (_, change, expected) => {
+  const server = createServer({ name: "shop", version: "1" });
+  addOpenTools(server, database);
+  server.use(async (_, next) => {
+    const result = await next();
+    if (result.structuredContent) change(result.structuredContent);
+    return result;
+  });
+  const client = speak((line) => connection.receive(line));
+  const connection = server.connect(client.receive);
+  await client.initialize();
+  expect((await client.query("SELECT hex(zeroblob(1000)) AS x")).structuredContent).toEqual({
+    columns: ["x"],
+    ...expected,
+  });
 });

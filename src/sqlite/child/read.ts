@@ -75,9 +75,9 @@ function readEdition(workplace: Workplace, job: ReadJob, edition: Edition, task?
     const { connection, recollated } = reading;
     try {
       if (job.type === "query") {
-        const { json, losses } = runQuery(prepare(connection, job.sql, edition, job.fromModel), job);
+        const { json, rowCount, losses } = runQuery(prepare(connection, job.sql, edition, job.fromModel), job);
         const warnings = warnOfCollations(job.sql, recollated);
-        return { head: losses.length + warnings.length > 0 ? { losses, warnings } : {}, json };
+        return { head: losses.length + warnings.length > 0 ? { rowCount, losses, warnings } : { rowCount }, json };
       }
       const scene = sceneOf(workplace, reading, (text) => {
         sql = text;

@@ -4,7 +4,7 @@ import { quoteName } from "../sql.ts";
 
 type Value = null | bigint | number | string | Buffer;
 
-export type Encoded = { json: string; losses: Loss[] };
+export type Encoded = { json: string; rowCount: number; losses: Loss[] };
 
 const MIN_CELL_BYTES = 16;
 /** A BLOB up to this long may be a key or a hash. Of a longer one, the first bytes are enough to tell its format. */
@@ -112,7 +112,7 @@ export function encodeRows(source: Iterable<unknown>, readColumns: () => string[
     const json = JSON.stringify({ columns, rows: kept, truncated: losses.length > 0 });
     // The driver puts this in place of bytes that are not UTF-8, and says nothing.
     if (json.includes(REPLACEMENT_CHARACTER)) losses.push("encoding");
-    return { json, losses };
+    return { json, rowCount: kept.length, losses };
   };
   const whole = write(rows);
   const fits = whole.json.length * 3 <= caps.resultBytes || Buffer.byteLength(whole.json) <= caps.resultBytes;
