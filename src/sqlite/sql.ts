@@ -66,6 +66,21 @@ export function replaceTokens(sql: string, chosen: Iterable<Token>, replace: (to
   return result + sql.slice(end);
 }
 
+/** Text that is pasted from a page may have spaces that SQLite takes for letters, and that no message would show. */
+export function findOddSpace(sql: string): Failure | undefined {
+  for (const token of tokens(sql)) {
+    const code = /^['"`[]/.test(token) ? undefined : /[\p{Zs}\u200b\u2028\u2029]/u.exec(token)?.[0].codePointAt(0);
+    if (!code) continue;
+    const name = `U+${code.toString(16).toUpperCase().padStart(4, "0")}`;
+    return new Failure(
+      "syntax",
+      `The SQL has the character ${name}, which only looks like a space.`,
+      "Use plain spaces.",
+    );
+  }
+  return undefined;
+}
+
 /** Throws unless the statement starts as a query. It must run before prepare(), during which some PRAGMAs act. */
 export function checkOpening(sql: string): void {
   if (sql.length > MAX_SQL_LENGTH)
@@ -79,7 +94,8 @@ export function checkOpening(sql: string): void {
     if (READS.has(word)) return;
     if (PREFIXES.has(word)) continue;
     const advice = OPENINGS.find(([pattern]) => pattern.test(word))?.[1] ?? ONLY_READS;
-    if (!OTHERS.has(word)) throw new Failure("syntax", `A query cannot start with "${clip(token, 40)}".`, advice);
+    if (!OTHERS.has(word))
+      throw findOddSpace(token) ?? new Failure("syntax", `A query cannot start with "${clip(token, 40)}".`, advice);
     throw new Failure("not_read_only", `${word} is not allowed: the database is read-only.`, advice);
   }
   throw new Failure("syntax", "The SQL contains no statement.", ONLY_READS);

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { openDatabase } from "barewire/sqlite";
 import fc from "fast-check";
@@ -196,6 +196,14 @@ test("a config hides from open SQL and notes, but not from its own tools", async
     "created_at",
   ]);
   expect((await server.read("database://schema")).contents[0].text).toMatch(/^(?!.*Zhang).*In yuan/s);
+});
+
+test("a copy that cannot be edited is not blamed on the query", async () => {
+  const file = createFile();
+  // A file format that SQLite may read but not write.
+  writeFileSync(file, readFileSync(file).fill(3, 18, 19));
+  const server = await serve([file, "--hide", "orders.customer"]);
+  expect(errorText(await server.query("SELECT 1"))).toMatch(/^Unavailable: A private copy .* could not be edited/);
 });
 
 test("a name that cannot be hidden stops the start", () => {

@@ -1,7 +1,7 @@
 import type Sqlite from "better-sqlite3";
 import { clip } from "../../support/clip.ts";
 import { BAD_SEARCH, Failure, type FailureKind } from "../messages.ts";
-import { ONLY_READS } from "../sql.ts";
+import { findOddSpace, ONLY_READS } from "../sql.ts";
 import { adviseOnName, spell } from "./advise.ts";
 import { IN_SEVERAL_FILES } from "./connect.ts";
 import { refusalOf } from "./edit/schema.ts";
@@ -28,7 +28,8 @@ const KINDS: [pattern: RegExp, kind: FailureKind, advice: string, reason?: strin
   [/^(ENOSPC|EDQUOT)/, "unavailable", "", "The disk is full."],
   [/^SQLITE_CONSTRAINT/, "failed", "Nothing was changed."],
   [/^SQLITE_READONLY|^SQLITE_ERROR: (cannot modify|table \S+ may not be modified)/, "not_read_only", ONLY_READS],
-  [/^SQLITE_(IOERR|CORRUPT|NOTADB|PERM)|same text encoding as main|malformed database schema/, "unavailable", ""],
+  [/^SQLITE_(IOERR|CORRUPT|NOTADB|PERM)/, "unavailable", ""],
+  [/same text encoding as main|malformed database schema|unsupported file format/, "unavailable", ""],
   [
     /^SQLITE_ERROR: no such (module|tokenizer)|^SQLITE_ERROR: unknown tokenizer/,
     "unavailable",
@@ -75,6 +76,8 @@ export function classify(error: unknown, query?: Query): Failure {
   const cut = clip(message, MAX_REASON_LENGTH);
   const sentence = /[.?…]$/.test(cut) ? cut : `${cut}.`;
   if (query && isBadSearch(message, query)) return BAD_SEARCH;
+  const oddSpace = query && /^(near |no such |incomplete input)/.test(message) && findOddSpace(query.sql);
+  if (oddSpace) return oddSpace;
   const [, schemas, table = ""] =
     new RegExp(`^no such table: main\\.${IN_SEVERAL_FILES}(.+?): (.*)`, "s").exec(cut) ?? [];
   if (schemas && query) {

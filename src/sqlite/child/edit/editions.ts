@@ -2,7 +2,8 @@
 import { existsSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type Sqlite from "better-sqlite3";
-import type { ChildArguments } from "../../messages.ts";
+import { type ChildArguments, Failure } from "../../messages.ts";
+import { classify } from "../classify.ts";
 import { connect, uriOf } from "../connect.ts";
 import { makeRoom } from "../file/folder.ts";
 import { copySnapshot, type Snapshot } from "../file/snapshot.ts";
@@ -14,10 +15,10 @@ import { needsRepair, type Recollated, repair } from "./repair.ts";
 export type Edition = "plain" | "repaired" | "visible";
 
 /** A file that needs no edit has no path. */
-export type Edited = { version: string; path?: string; recollated: Recollated[] };
+type Edited = { version: string; path?: string; recollated: Recollated[] };
 
 /** Nothing is lost if an edit is cut short, and the rules that guard the original would only get in its way. */
-const EDITING = `PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA writable_schema = ON;
+export const EDITING = `PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA writable_schema = ON;
   PRAGMA foreign_keys = OFF; PRAGMA ignore_check_constraints = ON; PRAGMA legacy_alter_table = ON`;
 
 export class Editions {
@@ -69,6 +70,10 @@ export class Editions {
         isCompacted = compact(copy, compacted);
       }).close();
       if (isCompacted) renameSync(compacted, path);
+    } catch (error) {
+      if (error instanceof Failure) throw error;
+      // The fault is not in the query, so advice to change that would not work.
+      throw new Failure("unavailable", `A private copy of the database could not be edited: ${classify(error).reason}`);
     } finally {
       rmSync(compacted, { force: true });
     }

@@ -3,7 +3,16 @@ import type Sqlite from "better-sqlite3";
 import { didYouMean } from "../../../support/nearest.ts";
 import { Failure } from "../../messages.ts";
 import { fold } from "../../sql.ts";
-import { columnDefinitions, type Entry, isVirtual, namesIn, ROWID_NAMES, readColumns, readEntries } from "./schema.ts";
+import {
+  columnDefinitions,
+  type Entry,
+  isVirtual,
+  keyIsRowid,
+  namesIn,
+  ROWID_NAMES,
+  readColumns,
+  readEntries,
+} from "./schema.ts";
 
 /** Whole tables and views, and single columns. Names are compared as SQLite does. */
 export class Hidden {
@@ -61,13 +70,8 @@ export function findHidden(
           }
         }
     const matches = known.filter(({ written }) => fold(written) === fold(name));
-    if (matches.length === 0)
-      throw refuse(
-        `there is no such table or column.${didYouMean(
-          name,
-          known.map(({ written }) => written),
-        )}`,
-      );
+    const spellings = known.map(({ written }) => written);
+    if (matches.length === 0) throw refuse(`there is no such table or column.${didYouMean(name, spellings)}`);
     for (const { add } of matches) add();
   }
   return files.map(({ hidden }) => hidden);
@@ -82,8 +86,7 @@ function addDerivedColumns(copy: Sqlite.Database, { name: table, sql }: Entry, h
   for (const { name, hidden: kind } of columns)
     if (kind > 1 && definitions.get(fold(name))?.some((token) => gone.has(token.name))) hidden.add(table, name);
   if (columns.every(({ name }) => hidden.has(table, name))) hidden.add(table);
-  const keyIsRowid = !copy.prepare("SELECT 1 FROM pragma_index_list(?) WHERE origin = 'pk'").get(table);
-  if (keyIsRowid && columns.some(({ name, pk }) => pk && hidden.has(table, name)))
+  if (keyIsRowid(copy, table) && columns.some(({ name, pk }) => pk && hidden.has(table, name)))
     for (const alias of ROWID_NAMES) if (!columns.some(({ name }) => fold(name) === alias)) hidden.add(table, alias);
 }
 

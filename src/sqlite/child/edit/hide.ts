@@ -9,6 +9,7 @@ import {
   columnDefinitions,
   type Entry,
   isVirtual,
+  keyIsRowid,
   namesIn,
   ROWID_NAMES,
   readColumns,
@@ -31,11 +32,18 @@ function removeTables(copy: Sqlite.Database, tables: Set<string>): void {
   );
 }
 
+/** The pragma gives a type without the quotes that it may need. */
+function spellType(copy: Sqlite.Database, type: string): string {
+  const isPlain = /^[\w ]*(\([\d, ]+\))?$/.test(type) && !refusalOf(copy, `SELECT CAST(1 AS ${type})`);
+  return isPlain ? type : quoteName(type);
+}
+
 /** A generated column becomes an ordinary one. A CHECK is left out, as it may relate a column to a hidden one. */
-function defineColumn({ name, type, notnull, dflt_value: initial }: Column, collation?: string): string {
+function defineColumn(copy: Sqlite.Database, column: Column, collation?: string): string {
+  const { name, type, notnull, dflt_value: initial } = column;
   // The pragma leaves out the brackets that an expression needs, and that a single word must not have.
   const fallback = initial && `DEFAULT ${scan(initial).length > 1 ? `(${initial}\n)` : initial}`;
-  return [quoteName(name), type, notnull && "NOT NULL", fallback, collation && `COLLATE ${collation}`]
+  return [quoteName(name), spellType(copy, type), notnull && "NOT NULL", fallback, collation && `COLLATE ${collation}`]
     .filter(Boolean)
     .join(" ");
 }
@@ -72,21 +80,32 @@ function defineForeignKeys(copy: Sqlite.Database, table: string, hidden: Hidden)
   });
 }
 
+const isSoleIntegerKey = (column: Column, all: Column[]): boolean =>
+  fold(column.type) === "integer" && all.every((other) => other.pk > 0 === (other === column));
+
 /** Replaces a table with one of its visible columns, whose definition says nothing of the others. */
 function rebuild(copy: Sqlite.Database, { name, sql }: Entry, indexes: Entry[], hidden: Hidden): void {
   const all = readColumns(copy, name);
   const columns = all.filter((column) => !hidden.has(name, column.name));
   const definitions = columnDefinitions(sql);
-  const parts = [
-    ...columns.map((column) => defineColumn(column, collationOf(definitions.get(fold(column.name)))?.text)),
-    ...defineKeys(copy, name, hidden),
-    ...defineForeignKeys(copy, name, hidden),
-  ];
   const [{ wr, strict } = {}] = select<{ wr?: number; strict?: number }>(
     copy,
     "SELECT * FROM pragma_table_list(?)",
     name,
   );
+  const keys = defineKeys(copy, name, hidden);
+  const parts = columns.map((column) => {
+    const definition = defineColumn(copy, column, collationOf(definitions.get(fold(column.name)))?.text);
+    // https://sqlite.org/lang_createtable.html#rowid: only in this form is an INTEGER PRIMARY KEY not the rowid.
+    const isOddKey = !wr && isSoleIntegerKey(column, all) && !keyIsRowid(copy, name);
+    if (isOddKey)
+      keys.splice(
+        keys.findIndex((key) => key.startsWith("PRIMARY KEY")),
+        1,
+      );
+    return isOddKey ? `${definition} PRIMARY KEY DESC` : definition;
+  });
+  parts.push(...keys, ...defineForeignKeys(copy, name, hidden));
   const losesKey = all.some((column) => column.pk && hidden.has(name, column.name));
   const options = [wr && !losesKey && "WITHOUT ROWID", strict && "STRICT"].filter(Boolean);
 

@@ -55,6 +55,25 @@ function reorderRows(copy: Sqlite.Database, table: string): void {
     DELETE FROM ${target}; INSERT INTO ${target} (${names}) SELECT * FROM temp.kept; DROP TABLE temp.kept`);
 }
 
+/**
+ * Two keys that differed only in a collation may now be the same. SQLite then expects one index for both, and numbers
+ * the table's automatic indexes anew. Returns their names if so, as each may now hold the rows of another.
+ */
+function renumberKeys(copy: Sqlite.Database, table: string): string[] {
+  const list = <Value>(sql: string): Value[] => copy.prepare(sql).pluck().all(table) as Value[];
+  const stored = list<number>("SELECT rowid FROM sqlite_schema WHERE lower(tbl_name) = ? AND sql IS NULL");
+  const wanted = list<string>(`SELECT i.name FROM pragma_table_list(?) t, pragma_index_list(t.name) i
+    WHERE i.origin = 'u' OR (i.origin = 'pk' AND NOT t.wr)`);
+  if (wanted.length >= stored.length) return [];
+  for (const [index, rowid] of stored.entries()) {
+    if (index < wanted.length)
+      copy.prepare("UPDATE sqlite_schema SET name = ? WHERE rowid = ?").run(wanted[index], rowid);
+    else copy.prepare("DELETE FROM sqlite_schema WHERE rowid = ?").run(rowid);
+  }
+  rewrite(copy, []);
+  return wanted;
+}
+
 /** Puts BINARY in place of each unknown collation, and rebuilds every index whose order or rows depend on one. */
 function repairCollations(copy: Sqlite.Database): Recollated[] {
   const entries = readEntries(copy).filter((entry) => !isVirtual(entry));
@@ -85,8 +104,7 @@ function repairCollations(copy: Sqlite.Database): Recollated[] {
       `SELECT t.name AS "table", i.name, t.wr AND i.origin = 'pk' AS holdsRows
        FROM pragma_table_list t, pragma_index_list(t.name) i
        WHERE lower(t.name) IN (SELECT value FROM json_each(:tables)) AND (i.partial OR EXISTS (
-         SELECT 1 FROM pragma_index_xinfo(i.name) WHERE cid = -2 OR lower(coll) IN (SELECT value FROM json_each(:unknown))))
-       ORDER BY holdsRows`,
+         SELECT 1 FROM pragma_index_xinfo(i.name) WHERE cid = -2 OR lower(coll) IN (SELECT value FROM json_each(:unknown))))`,
     )
     .all({ tables: JSON.stringify([...tables]), unknown: JSON.stringify([...unknown]) }) as {
     table: string;
@@ -96,12 +114,13 @@ function repairCollations(copy: Sqlite.Database): Recollated[] {
   for (const entry of entries)
     if (entry.type === "trigger" && tables.has(fold(entry.table))) changes.set(entry, undefined);
   rewrite(copy, changes);
-  for (const { table, name, holdsRows } of indexes) {
-    if (holdsRows) reorderRows(copy, table);
+  const renumbered = [...tables].flatMap((table) => renumberKeys(copy, table));
+  for (const name of [...renumbered, ...indexes.filter(({ holdsRows }) => !holdsRows).map(({ name }) => name)]) {
+    const index = `main.${quoteName(name)}`;
     // An index on one of the application's own functions cannot be rebuilt, and no query needs an index.
-    else if (refusalOf(copy, `REINDEX main.${quoteName(name)}`)) copy.exec(`DROP INDEX main.${quoteName(name)}`);
-    else copy.exec(`REINDEX main.${quoteName(name)}`);
+    copy.exec(refusalOf(copy, `REINDEX ${index}`) ? `DROP INDEX IF EXISTS ${index}` : `REINDEX ${index}`);
   }
+  for (const { table, holdsRows } of indexes) if (holdsRows) reorderRows(copy, table);
   // A view compares as the columns under it do.
   const views = entries.filter(({ type }) => type === "view").map(({ name, sql }) => ({ name, uses: namesIn(sql) }));
   for (const { table, column, collation } of recollated)

@@ -39,6 +39,11 @@ export function readColumns(connection: Sqlite.Database, table: string, schema =
   }
 }
 
+/** Whether a table's primary key, if it has one, is another name for its rowid. Any other key has an index. */
+export function keyIsRowid(connection: Sqlite.Database, table: string): boolean {
+  return !connection.prepare("SELECT 1 FROM pragma_index_list(?) WHERE origin = 'pk'").get(table);
+}
+
 /** SQLite's reason for refusing a statement, if it does. */
 export function refusalOf(connection: Sqlite.Database, sql: string): string | undefined {
   try {
