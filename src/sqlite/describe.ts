@@ -41,27 +41,28 @@ export const descriptionSchema = outputSchema<Description>({
   required: ["name", "type", "columns", "primaryKey", "foreignKeys", "indexes"],
 });
 
+const DISPENSABLE = [
+  ["sample", "The sample is left out for size: select from the table."],
+  ["definition", "The definition is left out for size: read it in sqlite_schema."],
+  ["clauses", "The clauses are left out for size: read them in sqlite_schema."],
+] as const;
+
 /** Leaves out the least useful parts until the description is within the limit. */
 function shrink(description: Description, maxBytes: number): Description {
   const tooLarge = (): boolean => Buffer.byteLength(JSON.stringify(description)) > maxBytes;
-  const cuts: [problem: string, cut: () => boolean][] = [
-    ["The sample is left out for size: select from the table.", () => !delete description.sample],
-    ["The definition is left out for size: read it in sqlite_schema.", () => !delete description.definition],
-    ["The clauses are left out for size: read them in sqlite_schema.", () => !delete description.clauses],
-    ...(["indexes", "foreignKeys", "columns"] as const).map((part): [string, () => boolean] => [
-      `Some ${part} are left out for size: select from pragma_table_xinfo, _index_list or _foreign_key_list.`,
-      () => {
-        description[part].length = Math.floor(description[part].length * 0.9);
-        return description[part].length > 0;
-      },
-    ]),
-  ];
-  for (const [problem, cut] of cuts) {
-    if (!tooLarge()) break;
-    const before = JSON.stringify(description).length;
-    let more = cut();
-    if (JSON.stringify(description).length < before) description.problems = [...(description.problems ?? []), problem];
-    while (more && tooLarge()) more = cut();
+  const note = (problem: string): void => {
+    description.problems = [...(description.problems ?? []), problem];
+  };
+  for (const [part, problem] of DISPENSABLE) {
+    if (description[part] === undefined || !tooLarge()) continue;
+    delete description[part];
+    note(problem);
+  }
+  for (const part of ["indexes", "foreignKeys", "columns"] as const) {
+    const items = description[part];
+    if (items.length === 0 || !tooLarge()) continue;
+    note(`Some ${part} are left out for size: select from pragma_table_xinfo, _index_list or _foreign_key_list.`);
+    while (items.length > 0 && tooLarge()) items.length = Math.floor(items.length * 0.9);
   }
   return description;
 }

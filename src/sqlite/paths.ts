@@ -10,12 +10,8 @@ const MOST_FILES = 10;
 /** The absolute path. A client's settings reach us without a shell, so `~` is expanded here. */
 export function resolveFile(file: string | URL, folder = "."): string {
   if (file instanceof URL) return resolve(fileURLToPath(file));
-  return file === DEMO
-    ? file
-    : resolve(
-        folder,
-        file.replace(/^~(?=$|[\\/])/, () => homedir()),
-      );
+  const expanded = file.replace(/^~(?=$|[\\/])/, () => homedir());
+  return file === DEMO ? file : resolve(folder, expanded);
 }
 
 /** One file is `main`. Each of several is named after its file: `sales-2024.db` is `sales_2024`. */

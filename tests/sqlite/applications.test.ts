@@ -44,7 +44,7 @@ describe("a collation of the application's own", () => {
   });
 
   test("a query that compares such text is warned, and no other", async () => {
-    const warnings = async (sql) => (await database.page(sql, {}, {})).warnings;
+    const warnings = async (sql) => (await database.query(sql)).warnings ?? [];
     for (const sql of [
       "SELECT id FROM people WHERE name = 'b1'",
       "SELECT * FROM people ORDER BY 2",
@@ -101,8 +101,8 @@ describe("an ordinary file", () => {
 
   test("REGEXP works", async () => {
     const tests = String.raw`'订单 42' REGEXP '^\p{Script=Han}+ \d+$', 'A' REGEXP 'a', 'A' REGEXP '(?i)a', 'a-@' REGEXP 'a\-\@',
-      9007199254740993 REGEXP '993$', NULL REGEXP 'a', 'a' NOT REGEXP '\.'`;
-    expect(await server.rows(`SELECT ${tests}`)).toEqual([[1, 0, 1, 1, 1, null, 1]]);
+      9007199254740993 REGEXP '993$', NULL REGEXP 'a', 'a' NOT REGEXP '\.', 5.0 REGEXP '^5\.0$'`;
+    expect(await server.rows(`SELECT ${tests}`)).toEqual([[1, 0, 1, 1, 1, null, 1, 1]]);
     expect(await error("SELECT '1' REGEXP '[[:digit:]]'")).toMatch(/^Syntax error: .*\\d for/);
   });
 

@@ -1,7 +1,7 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -128,6 +128,12 @@ export async function serve(args, options = {}) {
   if (Array.isArray(await Promise.race([client.initialize(), once(child, "close")]))) throw new Error(log);
   const children = () => processes().filter(({ parent }) => parent === child.pid);
   return { ...client, child, exited, stop, children, log: () => log };
+}
+
+export function serveLimited(limits, sql = SHOP) {
+  const config = join(scratch(), "limits.json");
+  writeFileSync(config, JSON.stringify({ database: createFile(sql), limits }));
+  return serve(["--config", config]);
 }
 
 export function errorText(result) {

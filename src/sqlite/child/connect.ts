@@ -8,7 +8,7 @@ import { addFunctions } from "./functions.ts";
 export const uriOf = (path: string, query: string): string =>
   `file:${path.replace(/[%?#]/g, (character) => encodeURIComponent(character))}?${query}`;
 
-export function loadExtensions(connection: Sqlite.Database, extensions: readonly string[]): void {
+function loadExtensions(connection: Sqlite.Database, extensions: readonly string[]): void {
   for (const extension of extensions) {
     try {
       // This allows the C call alone. The SQL function load_extension() stays refused.

@@ -4,6 +4,8 @@ import { Failure } from "../messages.ts";
 
 type Value = null | bigint | number | string | Buffer;
 
+const VARIANCES = "variance variance_samp variance_pop var_samp var_pop stddev stddev_samp stddev_pop".split(" ");
+
 let lastPattern: { source: string; compiled: RegExp } | undefined;
 
 function compile(source: string): RegExp {
@@ -28,7 +30,9 @@ function regexp(pattern: Value, text: Value): bigint | null {
   if (pattern === null || text === null) return null;
   const source = String(pattern);
   if (lastPattern?.source !== source) lastPattern = { source, compiled: compile(source) };
-  return lastPattern.compiled.test(String(text)) ? 1n : 0n;
+  // SQLite writes a whole REAL as 5.0, which is also what LIKE and GLOB see.
+  const isWhole = Number.isInteger(text) && Math.abs(text as number) < 1e15;
+  return lastPattern.compiled.test(isWhole ? `${text}.0` : String(text)) ? 1n : 0n;
 }
 
 /** A sum with no rounding error, kept as doubles whose digits do not overlap (Shewchuk, 1997). */
@@ -80,12 +84,8 @@ class Moments {
     const spread = new ExactSum();
     for (const part of this.squares.parts) spread.addProduct(this.count, part);
     for (const a of this.sum.parts) for (const b of this.sum.parts) spread.addProduct(-a, b);
-    return (
-      Math.max(
-        0,
-        spread.parts.reduce((total, part) => total + part),
-      ) / divisor
-    );
+    const total = spread.parts.reduce((sum, part) => sum + part);
+    return Math.max(0, total) / divisor;
   }
 }
 
@@ -96,16 +96,7 @@ export function addFunctions(connection: Sqlite.Database, directOnly: boolean): 
     { deterministic: true, directOnly, safeIntegers: true },
     regexp as (...args: unknown[]) => unknown,
   );
-  for (const name of [
-    "variance",
-    "variance_samp",
-    "variance_pop",
-    "var_samp",
-    "var_pop",
-    "stddev",
-    "stddev_samp",
-    "stddev_pop",
-  ])
+  for (const name of VARIANCES)
     connection.aggregate<Moments>(name, {
       start: () => new Moments(),
       step: (moments, value: unknown) => moments.include(value as Value, 1),
