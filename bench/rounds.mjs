@@ -10,7 +10,7 @@ export const isPeer = (server) => server !== "floor" && !isBuild(server);
  */
 export const PACES = {
   thorough: { trialMs: 500, warmMs: 1500, rounds: 9, ms: 200, coldRounds: 21 },
-  steady: { trialMs: 900, warmMs: 1500, rounds: 9, ms: 200 },
+  steady: { trialMs: 900, warmMs: 1500, rounds: 7, ms: 200 },
   brisk: { trialMs: 450, warmMs: 1050, rounds: 7, ms: 100, coldRounds: 3 },
   quick: { trialMs: 300, warmMs: 300, rounds: 3, ms: 100, coldRounds: 3 },
 };

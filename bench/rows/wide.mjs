@@ -104,6 +104,8 @@ const listeners = (count) => async (client) => {
 };
 
 const features = true;
+/** Only for legacy HTTP must a peer be set up to stream. Elsewhere these rows share the servers of the others. */
+const streaming = (_size, way) => way === "http" && { streams: true };
 const counted = (count) => count > 10 && { count };
 
 const FEATURES = [
@@ -208,7 +210,7 @@ const FEATURES = [
     work: progress,
     sizes: [10, 100],
     ways: ["stdio", "http", "http-modern"],
-    setup: () => ({ streams: true }),
+    setup: streaming,
     features,
     measure: fewAtOnce,
   },
@@ -217,7 +219,7 @@ const FEATURES = [
     title: () => "Call with a question",
     work: question,
     ways: ["stdio", "stdio-modern", "http", "http-modern"],
-    setup: () => ({ streams: true }),
+    setup: streaming,
     features: "questions",
   },
   {

@@ -63,14 +63,14 @@ const WAYS = {
 };
 
 /**
- * A row for each of a feature's `ways` and `sizes`. Its `title`, `work` and `setup` take the size.
- * Without `features`, a server has the ten tools alone. `isNew` marks what 0.1.0 cannot run.
+ * A row for each of a feature's `ways` and `sizes`. Its `title`, `work` and `setup` take the size, and `setup` the
+ * way too. Without `features`, a server has the ten tools alone. `isNew` marks what 0.1.0 cannot run.
  */
 export function rowsOf(features, goal) {
   const rows = features.flatMap(({ sizes = [undefined], measure = rate, ...feature }) =>
     feature.ways.flatMap((way) =>
       sizes.map((size) => {
-        const setup = { ...WAYS[way], features: feature.features, ...feature.setup?.(size) };
+        const setup = { ...WAYS[way], features: feature.features, ...feature.setup?.(size, way) };
         return {
           name: [feature.name, size, way].filter(Boolean).join("-"),
           title: `${feature.title(size?.toLocaleString("en"))}, ${way.replace("-", ", ")}`,

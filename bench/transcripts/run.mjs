@@ -1,12 +1,13 @@
 // `replay`, `mock` and `explain` on a transcript of 100,000 calls and 100 MB: the time, and the peak of memory.
 //
-//   node bench/transcripts/run.mjs [--calls N] [--only COMMAND] [--against OTHER/dist/cli.js]
+//   node bench/transcripts/run.mjs [--calls N] [--only COMMAND] [--against DIR]
 import { spawnSync } from "node:child_process";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, statSync, writeFileSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import { addOtherBuild, cliOf } from "../load/builds.mjs";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const text = { type: "string" };
@@ -49,7 +50,7 @@ function measure(cli, args) {
   const expected = args[0] === "replay" ? "PASS" : `${calls} lorem`;
   if (status !== 0 || !readFileSync(output).includes(expected)) throw new Error(`${args[0]} failed, with ${status}.`);
   const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(readFileSync(usage));
-  return [seconds.toFixed(1), ((userCPUTime + systemCPUTime) / 1e6).toFixed(1), Math.round((maxRSS * 1024) / 1e6)];
+  return { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, peakMb: (maxRSS * 1024) / 1e6 };
 }
 
 writeSession();
@@ -59,10 +60,17 @@ writeFileSync(
 );
 const commands = { replay: ["--", process.execPath, here("../../fixtures/serve.mjs")], mock: [], explain: [] };
 console.log(`${calls} calls, ${Math.round(statSync(transcript).size / 1e6)} MB\n`);
-console.log("| Command | Build | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|---|");
+const otherVersion = against && addOtherBuild(against);
+const cells = ({ seconds, cpuSeconds, peakMb }) =>
+  `${seconds.toFixed(1)} (${cpuSeconds.toFixed(1)}) | ${Math.round(peakMb)}`;
+const beside = against ? ` ${otherVersion}, seconds | ${otherVersion}, peak MB |` : "";
+console.log(`| Command | Seconds (of CPU) | Peak MB |${beside} Under 400 MB${against ? ", and no slower" : ""} |`);
+console.log(`|${"---|".repeat(against ? 6 : 4)}`);
 for (const [command, rest] of Object.entries(commands)) {
-  for (const [build, cli] of Object.entries({ this: here("../../dist/cli.js"), other: against })) {
-    if (!cli || (only && only !== command)) continue;
-    console.log(`| \`${command}\` | ${build} | ${measure(cli, [command, transcript, ...rest]).join(" | ")} |`);
-  }
+  if (only && only !== command) continue;
+  const builds = against ? ["barewire", "other"] : ["barewire"];
+  const figures = builds.map((build) => measure(cliOf(build), [command, transcript, ...rest]));
+  const [ours, other = ours] = figures;
+  const isMet = ours.peakMb < 400 && ours.seconds <= other.seconds;
+  console.log(`| \`${command}\` | ${figures.map(cells).join(" | ")} | ${isMet ? "met" : "**missed**"} |`);
 }
