@@ -8,6 +8,7 @@ import { ANONYMOUS } from "./gate.ts";
 
 export function createFetchExchange(request: Request, resolve: (response: Response) => void, budget: Budget): Exchange {
   const plain = createPlainExchange(request, resolve);
+  const { respond, onDisconnect } = plain;
   const onCancel: (() => void)[] = [];
 
   function stream(headers: Headers): ResponseBody {
@@ -53,7 +54,7 @@ export function createFetchExchange(request: Request, resolve: (response: Respon
       controller = given;
     }
     const body = new ReadableStream({ start, pull, cancel }, { highWaterMark: 0, size: (chunk) => chunk.length });
-    plain.respond(200, body as never, headers);
+    respond(200, body as never, headers);
     return {
       write,
       backlog,
@@ -64,13 +65,13 @@ export function createFetchExchange(request: Request, resolve: (response: Respon
     };
   }
 
-  const exchange: Exchange = {
-    ...plain,
+  // Not a spread: V8 gives the object that comes of one a new hidden class each time, at a fifth of a call's cost.
+  const exchange: Exchange = Object.assign(plain, {
     budget,
     caller: ANONYMOUS,
     stream,
     respond(status, text, headers) {
-      if (!text || status !== 200 || text.length <= PIECE) return plain.respond(status, text, headers);
+      if (!text || status !== 200 || text.length <= PIECE) return respond(status, text, headers);
       const body = stream(headers ?? JSON_HEADERS);
       body.write(text);
       body.end();
@@ -78,8 +79,8 @@ export function createFetchExchange(request: Request, resolve: (response: Respon
     // Some runtimes abort the request, some cancel the response's body, and some do both.
     onDisconnect(listener) {
       onCancel.push(listener);
-      plain.onDisconnect(listener);
+      onDisconnect(listener);
     },
-  };
+  } satisfies Partial<Exchange>);
   return exchange;
 }

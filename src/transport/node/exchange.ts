@@ -2,7 +2,7 @@ import { AsyncResource } from "node:async_hooks";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { type Budget, NEGLIGIBLE } from "../../kernel/budget.ts";
 import type { Caller } from "../../kernel/types.ts";
-import { type Exchange, type Headers, JSON_HEADERS, type ResponseBody } from "../http/exchange.ts";
+import type { Exchange, Headers, ResponseBody } from "../http/exchange.ts";
 import { ANONYMOUS } from "../http/gate.ts";
 import { STALL_MS } from "../limits.ts";
 
@@ -80,11 +80,16 @@ export class NodeExchange implements Exchange {
     if (!this.#response.headersSent) this.#response.setHeader(name, value);
   }
 
-  respond(status: number, body?: string, headers: Headers = JSON_HEADERS): void {
+  respond(status: number, body?: string, headers?: Headers): void {
     const response = this.#response;
     if (response.headersSent) return;
     if (body === undefined) response.statusCode = status;
-    else response.writeHead(status, { "content-length": Buffer.byteLength(body), ...headers });
+    else
+      response.writeHead(status, {
+        "content-type": "application/json",
+        "content-length": Buffer.byteLength(body),
+        ...headers,
+      });
     response.end(body);
     this.#count(body);
   }

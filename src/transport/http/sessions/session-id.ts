@@ -16,7 +16,10 @@ const SESSION_ID = /^(([\d-]{10})_(\d{1,16})_[!-~]{1,500})_([a-z\d]+)$/;
 const MAX_EXTENSIONS_LENGTH = 400;
 /** What the pattern above leaves for the extensions and the client together. */
 const MAX_JSON_LENGTH = 456;
+const MAX_RECENT = 500;
 
+/** The ids that were read lately. A client sends its id with every request, and checking it is a tenth of our work on one. */
+const recent = new Map<string, { callerId: string; revision: Revision | undefined; expires: number }>();
 const inputKinds = Object.keys(INPUT_KINDS) as InputKind[];
 
 /** Gives empty text for what is too long to keep, or nested too deeply to write. */
@@ -49,10 +52,15 @@ export function issueSessionId(caller: Caller, { revision, capabilities, clientI
 
 /** The revision of a session that is this caller's, and has not expired. */
 export function readSessionId(caller: Caller, id: string): Revision | undefined {
-  const [, body, version, issued, sum] = SESSION_ID.exec(id) ?? [];
-  if (!body || checksum(caller.id + body) !== sum) return undefined;
-  const revision = findRevision(version);
-  return Date.now() - Number(issued) < SESSION_LIFE_MS && !revision?.modern ? revision : undefined;
+  let known = recent.get(id);
+  if (known?.callerId !== caller.id) {
+    const [, body, version, issued, sum] = SESSION_ID.exec(id) ?? [];
+    if (!body || checksum(caller.id + body) !== sum) return undefined;
+    known = { callerId: caller.id, revision: findRevision(version), expires: Number(issued) + SESSION_LIFE_MS };
+    if (recent.size >= MAX_RECENT) recent.clear();
+    recent.set(id, known);
+  }
+  return Date.now() < known.expires && !known.revision?.modern ? known.revision : undefined;
 }
 
 export function capabilitiesIn(id: string): ClientCapabilities {
