@@ -18,7 +18,8 @@ export function readJsonBody(
   if (!/^(identity)?$/i.test(exchange.header("content-encoding") ?? "")) {
     return reject(exchange, 415, "Send the body without a Content-Encoding.");
   }
-  if (Number(exchange.header("content-length")) > maxBytes) return done(tooLarge(maxBytes));
+  const length = Number(exchange.header("content-length"));
+  if (length > maxBytes) return done(tooLarge(maxBytes));
 
   const leases: (() => void)[] = [];
   let bytes = 0;
@@ -38,8 +39,10 @@ export function readJsonBody(
     return !refusal;
   }
 
-  exchange.readBody(accept, (text) => {
+  function finish(text?: string): void {
     for (const release of leases) release();
     done(text ?? refusal ?? invalidRequest("The body could not be read."));
-  });
+  }
+
+  exchange.readBody(accept, finish, length);
 }

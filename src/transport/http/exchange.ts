@@ -14,8 +14,11 @@ export interface PlainExchange {
   /** Whether the server is known to be reachable only from this machine. */
   readonly isLocal?: boolean;
   header(name: string): string | undefined;
-  /** `accept` is asked about each piece, by its size. `done` gets nothing if it says no, or if the client leaves. */
-  readBody(accept: (bytes: number) => boolean, done: (text?: string) => void): void;
+  /**
+   * `accept` is asked about each piece, by its size. `done` gets nothing if it says no, or if the client leaves. `length` is
+   * the declared one, or NaN.
+   */
+  readBody(accept: (bytes: number) => boolean, done: (text?: string) => void, length: number): void;
   setHeader(name: string, value: string): void;
   /** Sends the whole response. A body is JSON, unless `headers` give another type. */
   respond(status: number, body?: string, headers?: Headers): void;

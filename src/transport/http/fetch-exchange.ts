@@ -5,9 +5,7 @@ import { type Headers, JSON_HEADERS, type PlainExchange } from "./exchange.ts";
 /** A body up to this size is read or handed over whole, which is quicker. A larger one goes in pieces, and is counted. */
 export const PIECE: number = 4 * NEGLIGIBLE;
 
-async function readText(request: Request, accept: (bytes: number) => boolean): Promise<string | undefined> {
-  // The runtime holds a body to its declared length.
-  if (Number(request.headers.get("content-length") ?? Infinity) <= PIECE) return request.text();
+async function readPieces(request: Request, accept: (bytes: number) => boolean): Promise<string | undefined> {
   const reader = request.body?.getReader();
   const decoder = new TextDecoder();
   let text = "";
@@ -25,7 +23,9 @@ export function createPlainExchange(request: Request, resolve: (response: Respon
     method: request.method,
     path: /\/\/[^/]*([^?#]*)/.exec(request.url)?.[1] ?? "/",
     header: (name) => request.headers.get(name) ?? (name === "host" ? request.url.split("/", 3)[2] : undefined),
-    readBody: (accept, done) => readText(request, accept).then(done, () => done()),
+    // The runtime holds a body to its declared length.
+    readBody: (accept, done, length) =>
+      (length <= PIECE ? request.text() : readPieces(request, accept)).then(done, () => done()),
     setHeader(name, value) {
       headers[name] = value;
     },
