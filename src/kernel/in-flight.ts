@@ -51,10 +51,14 @@ export class InFlight {
    * Waits for the response to a request that the server sent. The listener gets nothing if the input ends first.
    * Returns the function that stops waiting.
    */
-  expect(sessionKey: string | undefined, id: Id, listener: (response?: Response) => void): () => void {
+  expect(sessionKey: string | undefined, id: Id, listener?: (response?: Response) => void): () => void {
     const key = keyOf(sessionKey, id);
-    this.#awaited.set(key, listener);
-    return () => this.#awaited.delete(key);
+    // V8 chains a busy Map's old tables, so what was once in it must let go of the call by itself.
+    this.#awaited.set(key, (response) => listener?.(response));
+    return () => {
+      listener = undefined;
+      this.#awaited.delete(key);
+    };
   }
 
   /** Takes a cancellation or a response to whatever waits for it. Says whether anything did. */
