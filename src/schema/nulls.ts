@@ -1,4 +1,5 @@
 // A model in strict mode must fill in every property, so it sends null for those that it means to leave out.
+import { isObject } from "../protocol/json.ts";
 import type { JsonObject } from "../protocol/types.ts";
 import { definitionOf } from "./references.ts";
 
@@ -23,23 +24,31 @@ export function withoutNulls(args: unknown, root: JsonObject): unknown {
     return part ? (part.anyOf?.flatMap(branchesOf) ?? [part]) : [];
   }
 
-  /** Inside a union, any one of several `parts` may describe the value. */
-  function copy(value: unknown, parts: (Part | undefined)[]): unknown {
-    if (typeof value !== "object" || value === null) return value;
-    const branches = [...new Set(parts.flatMap(branchesOf))];
+  function inside(branches: Part[], partOf: (branch: Part) => Part | undefined): Part[] {
+    const found = new Set<Part>();
+    for (const branch of branches) for (const each of branchesOf(partOf(branch))) found.add(each);
+    return [...found];
+  }
+
+  /** Inside a union, any one of several `branches` may describe the value. */
+  function copy(value: unknown, branches: Part[]): unknown {
     if (Array.isArray(value)) {
-      const itemParts = branches.map((branch) => branch.items);
-      return value.map((item) => copy(item, itemParts));
+      const ofItems = inside(branches, (branch) => branch.items);
+      return value.map((item) => copy(item, ofItems));
     }
-    const entries = Object.entries(value).flatMap(([name, member]) => {
-      const memberParts = branches.map((branch) => branch.properties?.[name] ?? branch.additionalProperties);
+    if (!isObject(value)) return value;
+    const kept = { ...value };
+    for (const [name, member] of Object.entries(value)) {
+      if (typeof member !== "object") continue;
+      const ofMember = inside(branches, (branch) => branch.properties?.[name] ?? branch.additionalProperties);
       const isAbsent =
         member === null &&
         branches.some((branch) => branch.properties?.[name] && !branch.required?.includes(name)) &&
-        memberParts.flatMap(branchesOf).every(({ type }) => type && type !== "null");
-      return isAbsent ? [] : [[name, copy(member, memberParts)]];
-    });
-    return Object.fromEntries(entries);
+        ofMember.every(({ type }) => type && type !== "null");
+      if (isAbsent) delete kept[name];
+      else kept[name] = copy(member, ofMember);
+    }
+    return kept;
   }
-  return copy(args, [root]);
+  return copy(args, branchesOf(root));
 }
