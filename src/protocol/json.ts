@@ -40,13 +40,11 @@ export function escapeSeparators(json: string): string {
  */
 export function toJson(value: unknown, json: string = stringify(value)): string {
   // A text can be searched before it is serialised, which spares V8 one copy of a long one.
-  const isSafe = typeof value === "string" ? !/[\u2028\u2029\ud800-\udfff]/.test(value) : !needsMending(json);
-  if (isSafe) return json;
+  const needsMending =
+    typeof value === "string" ? /[\u2028\u2029\ud800-\udfff]/.test(value) : /[\u2028\u2029]|\\ud/.test(json);
+  if (!needsMending) return json;
   return escapeSeparators(json).replace(/(\\\\)|\\ud[89a-f]../g, (_, backslash) => backslash ?? "\ufffd");
 }
-
-const needsMending = (json: string): boolean =>
-  json.includes("\u2028") || json.includes("\u2029") || json.includes("\\ud");
 
 /** Counted by hand, since bare QuickJS has no TextEncoder. The text must have no lone surrogate. */
 export function utf8Length(text: string): number {
