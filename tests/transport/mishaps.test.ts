@@ -145,3 +145,24 @@ test("a body stays unread while its session is looked up in a slow store", async
   lookup.resolve();
   expect((await (await pending).json()).result).toEqual({});
 });
+
+test("whatever its headers, a request is answered, and never as the server's own fault", async () => {
+  const server = testServer();
+  const { send, session } = await endpointOf(server, "fetch", { cors: true });
+  const good = { ...(await session()), accept: "text/event-stream;q=0.5, */*", "last-event-id": "call-a.1" };
+  const changes = fc.dictionary(
+    fc.constantFrom(...Object.keys(good), "origin", "content-type", "content-length"),
+    fc.tuple(fc.nat(150), fc.nat(3), fc.stringMatching(/^[ ;,=._%*/q0-]{0,4}$/)),
+  );
+  const property = fc.asyncProperty(fc.constantFrom("POST", "GET", "OPTIONS"), changes, async (method, edits) => {
+    const headers = { ...good };
+    for (const [name, [at, cut, added]] of Object.entries(edits)) {
+      headers[name] = [...(good[name] ?? "")].toSpliced(at, cut, added).join("");
+    }
+    const response = await send(method, headers, method === "POST" ? JSON.stringify(request(1, "ping")) : undefined);
+    expect(response.status).toBeLessThan(500);
+    if (response.status >= 400) expect((await response.json()).error.message).toBeTypeOf("string");
+  });
+  await fc.assert(property, { seed: 1 });
+  expect(server.logged).toEqual([]);
+});

@@ -117,10 +117,10 @@ export function createFullEndpoint(server: Server, options: HttpOptions): Endpoi
   function serve(exchange: Exchange): void {
     const { method } = exchange;
     if (!servesPath(exchange, path)) return rejectPath(exchange, path);
-    if (!/^(GET|POST|DELETE)$/.test(method)) return rejectMethod(exchange, "GET, POST, DELETE");
     // The body is left unread meanwhile, so a slow store makes no messages pile up in memory.
     sessions.find(exchange, (session, error) => {
       if (method === "POST") post(exchange, session, error);
+      else if (method !== "GET" && method !== "DELETE") rejectMethod(exchange, "GET, POST, DELETE");
       else if (error) rejectWith(exchange, error);
       // The modern era has neither GET nor DELETE.
       else if (session.revision.modern) rejectMethod(exchange);

@@ -18,7 +18,7 @@ const MAX_EXTENSIONS_LENGTH = 400;
 const MAX_JSON_LENGTH = 456;
 const MAX_RECENT = 500;
 
-/** The ids that were read lately. A client sends its id with every request, and checking it is a tenth of our work on one. */
+/** The ids that were read lately. A client sends its id with every request, and need not have it checked each time. */
 const recent = new Map<string, { callerId: string; revision: Revision | undefined; expires: number }>();
 const inputKinds = Object.keys(INPUT_KINDS) as InputKind[];
 
@@ -69,7 +69,7 @@ export function capabilitiesIn(id: string): ClientCapabilities {
   const capabilities: Record<string, object> = extensions ? { extensions } : {};
   for (const kind of inputKinds.filter((_, index) => flags[index] === "1")) {
     for (const [name, modes] of Object.entries(INPUT_KINDS[kind]))
-      capabilities[name] = { ...capabilities[name], ...modes };
+      capabilities[name] = Object.assign(capabilities[name] ?? {}, modes);
   }
   return capabilities;
 }

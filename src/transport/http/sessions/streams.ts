@@ -94,15 +94,14 @@ export function createStreams(budget: Budget, resumeMs: number): Streams {
       key,
       callerId,
       attach(exchange, lastSeen) {
-        const missed = kept.slice(Math.max(0, kept.length - count + (lastSeen ?? 0)));
         // HTML, server-sent events: 204 stops a client from coming back.
-        if (!onLost && missed.length === 0) return exchange.respond(204);
+        if (!onLost && (lastSeen ?? 0) >= count) return exchange.respond(204);
         detach();
         writer = openEvents(exchange, () => waitIn(broken));
         // 2025-11-25 basic/transports: an empty event gives the client an id to come back with. Older clients choke on it.
         writer.write(primes && lastSeen === undefined ? `id: ${id}.0\nretry: ${RETRY_MS}\ndata: \n\n` : "");
-        let number = count - missed.length;
-        for (const text of missed) writer.send(text, `id: ${id}.${++number}\n`);
+        let number = count - kept.length;
+        for (const text of kept) if (++number > (lastSeen ?? 0)) writer.send(text, `id: ${id}.${number}\n`);
         if (!onLost) stream.end();
       },
       send(text) {
