@@ -1,6 +1,7 @@
 // The few words that stand for a message on its arrow.
 
 import { describeEnd } from "../client/channel.ts";
+import { listKinds } from "../client/lists.ts";
 import { arrayAt, at, isObject, isReply, isRequest, messagesIn, metaKeys, stringAt } from "../client/message.ts";
 import type { WireRequest, WireResponse } from "../client/wire.ts";
 import type { JsonObject } from "../protocol/types.ts";
@@ -37,7 +38,6 @@ const statusNames: Record<number, string> = {
   503: "Service Unavailable",
 };
 
-const lists = ["tools", "prompts", "resources", "resourceTemplates"];
 /** Nearly every modern message has these members of `_meta`, so a gist leaves them out. */
 const routineMeta: string[] = [
   metaKeys.protocolVersion,
@@ -61,7 +61,7 @@ function remainder(value: unknown, ...shown: string[]): string | undefined {
 }
 
 function resultGist(result: unknown): string | undefined {
-  const list = lists.find((name) => Array.isArray(at(result, name)));
+  const list = listKinds.find((name) => Array.isArray(at(result, name)));
   if (list) {
     const names = arrayAt(result, list).map((item) => stringAt(item, "name") ?? "…");
     return `${list}: ${names.join(", ") || "none"}${at(result, "nextCursor") === undefined ? "" : " (and a next page)"}`;

@@ -1,5 +1,5 @@
 // Finds the question that a request answers. In 2026-07-28 a retry has a new id, so no id joins the two.
-import { at, isObject, stringAt } from "../client/message.ts";
+import { at, canonical, stringAt } from "../client/message.ts";
 import type { Entry } from "./story.ts";
 
 /** What a retry has to repeat of the request that got the question. */
@@ -11,7 +11,7 @@ export interface Repeated {
 
 interface Question {
   subject: string;
-  /** The request's arguments, as `comparable` writes them. */
+  /** The request's arguments as JSON, in which the order of members makes no difference. */
   arguments: string;
   entry: Entry;
   state: unknown;
@@ -19,12 +19,6 @@ interface Question {
 
 /** A retry follows its question closely, so few need to be kept. */
 const keptQuestions = 500;
-
-/** JSON in which the order of an object's members makes no difference. */
-const comparable = (value: unknown): string =>
-  JSON.stringify(value, (_, member) =>
-    isObject(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1))) : member,
-  );
 
 export function repeatedPart(request: unknown): Repeated {
   const params = at(request, "params");
@@ -43,7 +37,7 @@ export class Rounds {
   /** Notes a result, if it asks for input. */
   seeResult(entry: Entry, result: unknown, request: Repeated): void {
     if (at(result, "resultType") !== "input_required" && at(result, "inputRequests") === undefined) return;
-    const question = { ...request, arguments: comparable(request.arguments), entry, state: at(result, "requestState") };
+    const question = { ...request, arguments: canonical(request.arguments), entry, state: at(result, "requestState") };
     if (this.#questions.unshift(question) > keptQuestions) this.#questions.pop();
   }
 
@@ -52,7 +46,7 @@ export class Rounds {
     const state = at(request, "params", "requestState");
     if (state === undefined && at(request, "params", "inputResponses") === undefined) return {};
     const { subject, arguments: given } = repeatedPart(request);
-    const text = comparable(given);
+    const text = canonical(given);
     const isSameCall = (other: Question): boolean => other.subject === subject && other.arguments === text;
     // Calls may overlap, so the nearest question can be another call's. The state says most, then the arguments.
     const likeness = (other: Question): number =>

@@ -2,6 +2,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { describeEnd } from "../../client/channel.ts";
 import { Client, type RequestOptions } from "../../client/client.ts";
+import { type ListKind, listKinds, lists } from "../../client/lists.ts";
 import { at, stringAt } from "../../client/message.ts";
 import type { Listener, Target } from "../../client/wire.ts";
 import { RpcError } from "../../protocol/errors.ts";
@@ -12,7 +13,7 @@ import { safeText } from "../../support/terminal.ts";
 import { pause } from "../../support/wait.ts";
 import { Spool } from "../spool.ts";
 import { Calls, type Hide } from "./calls.ts";
-import type { Action, Catalog, Connection, ItemKind, Question } from "./messages.ts";
+import type { Action, Catalog, Connection, Question } from "./messages.ts";
 import { tap } from "./tap.ts";
 import { LiveView } from "./view.ts";
 
@@ -22,11 +23,7 @@ export interface Subject {
   timeoutMs: number;
 }
 
-const listsByCapability: Record<string, ItemKind[]> = {
-  tools: ["tools"],
-  resources: ["resources", "resourceTemplates"],
-  prompts: ["prompts"],
-};
+const capabilities = ["tools", "resources", "prompts"];
 /** Any other header could send a request elsewhere, or send it as someone else. */
 const editableHeaders = /^(accept|content-type|mcp-[\w-]+)$/i;
 const keptOfStderr = 100_000;
@@ -43,7 +40,7 @@ export class Inspector {
   /** As the server listed it, credentials and all. */
   #catalog: Catalog = {};
   /** The lists that are being read, and whether each must be read once more afterwards. */
-  readonly #listing = new Map<ItemKind, boolean>();
+  readonly #listing = new Map<ListKind, boolean>();
   #onReached = (): void => {};
   #stderr = "";
   #stderrTimer: NodeJS.Timeout | undefined;
@@ -109,7 +106,7 @@ export class Inspector {
     const client = this.#client;
     if (!client || client.channel.ended) throw new Error("The server has stopped. Restart it first.");
     if (action.type === "call") this.#calls.start(action.item, (options) => this.#call(client, action, options));
-    else if (action.type === "refresh") for (const capability in listsByCapability) this.#list(capability);
+    else if (action.type === "refresh") for (const capability of capabilities) this.#list(capability);
     else {
       const { text, headers = {} } = action;
       const refused = Object.keys(headers).find((name) => !editableHeaders.test(name));
@@ -186,7 +183,6 @@ export class Inspector {
     this.#catalog = {};
     this.#listing.clear();
     this.view.set("catalog", {});
-    const capabilities = Object.keys(listsByCapability);
     for (const capability of capabilities) this.#list(capability);
     // A modern server says that a list has changed only to those who have asked to hear.
     const changing = capabilities.filter((name) => at(greeting, "capabilities", name, "listChanged") === true);
@@ -198,14 +194,14 @@ export class Inspector {
   #list(capability = ""): void {
     const client = this.#client;
     if (!client || !at(client.greeting, "capabilities", capability)) return;
-    for (const kind of (at(listsByCapability, capability) as ItemKind[] | undefined) ?? []) {
+    for (const kind of listKinds.filter((each) => lists[each].capability === capability)) {
       const isBeingRead = this.#listing.has(kind);
       this.#listing.set(kind, true);
       if (!isBeingRead) this.#read(client, kind);
     }
   }
 
-  async #read(client: Client, kind: ItemKind): Promise<void> {
+  async #read(client: Client, kind: ListKind): Promise<void> {
     while (this.#listing.get(kind)) {
       this.#listing.set(kind, false);
       const list = await client
@@ -230,7 +226,7 @@ export class Inspector {
   #call(client: Client, action: Action & { type: "call" }, options: RequestOptions): Promise<JsonObject> {
     const { method, name: shown } = action;
     const kind = ({ "tools/call": "tools", "resources/read": "resources", "prompts/get": "prompts" } as const)[method];
-    const key = kind === "resources" ? "uri" : "name";
+    const { key } = lists[kind];
     // The page knows a name only with its credentials hidden.
     const item = this.#catalog[kind]?.items.find((each) => this.#hide(each[key]) === shown);
     const needsTask = client.era === "legacy" && at(item, "execution", "taskSupport") === "required";

@@ -2,6 +2,7 @@
 // The page asks for an update, which is answered once there is news, and then asks again.
 import * as z from "zod/mini";
 import type { Progress } from "../../client/client.ts";
+import type { ListKind } from "../../client/lists.ts";
 import type { Transport } from "../../client/wire.ts";
 import type { JsonObject } from "../../protocol/types.ts";
 import type { StoryUpdate } from "./live-story.ts";
@@ -22,8 +23,7 @@ export interface Connection {
   example?: string;
 }
 
-export type ItemKind = "tools" | "resources" | "resourceTemplates" | "prompts";
-export type Catalog = Partial<Record<ItemKind, { items: JsonObject[]; error?: string }>>;
+export type Catalog = Partial<Record<ListKind, { items: JsonObject[]; error?: string }>>;
 
 export interface Call {
   id: number;

@@ -2,11 +2,12 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { parseTemplate } from "url-template";
+import { type ListKind, lists } from "../../../client/lists.ts";
 import { arrayAt, at, stringAt } from "../../../client/message.ts";
 import { textsSchema } from "../../../client/schemas.ts";
 import type { JsonObject } from "../../../protocol/types.ts";
 import { safeLine, safeText } from "../../../support/terminal.ts";
-import type { Action, Catalog, ItemKind } from "../../live/messages.ts";
+import type { Action, Catalog } from "../../live/messages.ts";
 import { Badge } from "../shell.tsx";
 import { Json } from "./content.tsx";
 import { SchemaForm } from "./form.tsx";
@@ -15,18 +16,18 @@ import { templateVariables } from "./schema.ts";
 export interface Item {
   /** Stays the same when the list is read again. */
   key: string;
-  kind: ItemKind;
+  kind: ListKind;
   name: string;
   definition: JsonObject;
 }
 
 export const kinds = {
-  tools: { heading: "Tools", namedBy: "name", method: "tools/call", verb: "Call" },
-  resources: { heading: "Resources", namedBy: "uri", method: "resources/read", verb: "Read" },
-  resourceTemplates: { heading: "Templates", namedBy: "uriTemplate", method: "resources/read", verb: "Read" },
-  prompts: { heading: "Prompts", namedBy: "name", method: "prompts/get", verb: "Get" },
+  tools: { heading: "Tools", method: "tools/call", verb: "Call" },
+  resources: { heading: "Resources", method: "resources/read", verb: "Read" },
+  resourceTemplates: { heading: "Templates", method: "resources/read", verb: "Read" },
+  prompts: { heading: "Prompts", method: "prompts/get", verb: "Get" },
 } as const;
-const kindNames = Object.keys(kinds) as ItemKind[];
+const kindNames = Object.keys(kinds) as ListKind[];
 const hints = { readOnlyHint: "read-only", destructiveHint: "destructive", idempotentHint: "idempotent" };
 /** A server may list many thousands. The search reaches the rest. */
 const mostListed = 300;
@@ -34,7 +35,7 @@ const mostListed = 300;
 export function itemsOf(catalog: Catalog): Item[] {
   return kindNames.flatMap((kind) =>
     (catalog[kind]?.items ?? []).map((definition) => {
-      const name = stringAt(definition, kinds[kind].namedBy) ?? "";
+      const name = stringAt(definition, lists[kind].key) ?? "";
       return { key: `${kind} ${name}`, kind, name, definition };
     }),
   );
