@@ -15,7 +15,7 @@ import type { ConfigFile, Path } from "./read.ts";
 import type { DeclaredQuery } from "./schema.ts";
 import { addWriteTool } from "./write.ts";
 
-export { ConfigFile, readConfig } from "./read.ts";
+export { readConfig } from "./read.ts";
 
 const PROMPT_ARGUMENT = /\{\{\s*([\w\u0080-\uffff]+)\s*\}\}/g;
 

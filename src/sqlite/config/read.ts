@@ -1,5 +1,4 @@
-import { readFileSync } from "node:fs";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { stat } from "node:fs/promises";
 import { stripComments } from "jsonc-parser";
 import {
   type Document,
@@ -17,6 +16,7 @@ import {
 import type * as z from "zod";
 import { clip } from "../../support/clip.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { readText } from "../../support/read-text.ts";
 import { safeLine } from "../../support/terminal.ts";
 import { type Config, configJsonSchema, configSchema } from "./schema.ts";
 
@@ -47,9 +47,9 @@ export class ConfigFile {
   readonly #text: string;
   readonly #document: Document;
 
-  constructor(file: string) {
+  constructor(file: string, text: string) {
     this.file = file;
-    this.#text = readText(file);
+    this.#text = text.replace(/\r\n?/g, "\n");
     const undecoded = this.#text.indexOf("\ufffd");
     if (undecoded >= 0) throw this.#errorAt(undecoded, "This line is not valid UTF-8. Save the file as UTF-8.");
     // JSON is YAML, once its comments are blanked.
@@ -185,19 +185,10 @@ export class ConfigFile {
 }
 
 export async function readConfig(file: string): Promise<ConfigFile> {
-  return new ConfigFile(file);
-}
-
-function readText(file: string): string {
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(file);
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    throw new Error(`${file}: The config ${code === "ENOENT" ? "does not exist" : `cannot be read (${code})`}.`);
-  }
-  if (bytes.toString("latin1", 0, 16) === "SQLite format 3\0")
-    throw new Error(`${file}: This is a database. A config is YAML or JSON.`);
-  if (bytes.length > MAX_BYTES) throw new Error(`${file}: A config may be at most ${MAX_BYTES / 2 ** 20} MiB.`);
-  return legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
+  // A file that cannot be looked at is left for readText to explain.
+  if ((await stat(file).catch(() => ({ size: 0 }))).size > MAX_BYTES)
+    throw new Error(`${file}: This is too large. A config is YAML or JSON of at most ${MAX_BYTES / 2 ** 20} MiB.`);
+  const text = await readText(file);
+  if (text.startsWith("SQLite format 3\0")) throw new Error(`${file}: This is a database. A config is YAML or JSON.`);
+  return new ConfigFile(file, text);
 }
