@@ -120,6 +120,9 @@ test("whatever form the dates have, the conversion that is given turns them back
 
 test("a name finds its table however it is typed, and whatever stands beside it", async () => {
   const search = async (text) => (await server.call("list_tables", { search: text })).structuredContent;
+  const question =
+    "I have to write to the board by the end of the week, and they want to know from me how many of all the things are sales";
+  expect((await search(question)).tables.map((table) => table.name)).toEqual(["sales"]);
   const noise = fc.oneof(fc.string({ unit: "binary" }), fc.constantFrom("constructor", "__proto__", "s", "ies", "'"));
   const property = fc.asyncProperty(fc.constantFrom("SALE", "Sales", "ｓａｌéｓ"), noise, async (name, rest) => {
     expect((await search(`${name} ${rest}`)).tables.map((table) => table.name)).toContain("sales");

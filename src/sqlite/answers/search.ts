@@ -8,7 +8,9 @@ import { tablesBetween } from "./join-paths.ts";
 import type { Knowledge } from "./knowledge.ts";
 import { words } from "./names.ts";
 
-const MOST_TERMS = 20;
+const MOST_TERMS = 30;
+/** The most words in a row that are tried as one name. */
+const LONGEST_PHRASE = 8;
 /** Models sometimes send the whole question. */
 const FILLER = new Set(
   "a an and are by each for from how in is many of on or per the to what which who with".split(" "),
@@ -64,7 +66,7 @@ export function search(knowledge: Knowledge, text: string, notesOn: (table: Tabl
     const notes = [["", description], ...Object.entries(columns)].filter(([, note]) => note);
     return { ...entry, notes: notes.map(([name = "", note = ""]) => ({ name: fold(name), text: toText(note) })) };
   });
-  const all = toText(text).words.slice(0, MOST_TERMS);
+  const all = toText(text).words;
   const typed = all.every((word) => FILLER.has(word)) ? all : all.filter((word) => !FILLER.has(word));
   const fitsOf = (forms: string[]): number[] =>
     entries.map(({ name, file, columns, notes }) => {
@@ -78,7 +80,7 @@ export function search(knowledge: Knowledge, text: string, notesOn: (table: Tabl
         inFile,
       );
     });
-  const terms = [...new Set(typed)].map((word) => {
+  const terms = [...new Set(typed)].slice(0, MOST_TERMS).map((word) => {
     let forms = formsOf(word);
     let fits = fitsOf(forms);
     if (word.length > 4 && !fits.some(Boolean)) {
@@ -95,7 +97,7 @@ export function search(knowledge: Knowledge, text: string, notesOn: (table: Tabl
   // Words that stand side by side may be one name, as `unit price` is `UnitPrice`.
   const phrases = new Map<string, number>();
   for (let start = 0; start < all.length; start++)
-    for (let end = start + 1; end <= all.length; end++)
+    for (let end = start + 1; end <= Math.min(all.length, start + LONGEST_PHRASE); end++)
       for (const last of formsOf(all[end - 1] as string))
         phrases.set(all.slice(start, end - 1).join("") + last, end - start);
   const searched = new Set(terms.flatMap(({ forms }) => forms));
