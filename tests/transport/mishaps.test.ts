@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
+import { connect as connectHttp2, createServer as createHttp2Server } from "node:http2";
 import { connect } from "node:net";
-import { text } from "node:stream/consumers";
+import { json, text } from "node:stream/consumers";
 import { createFetchHandler } from "barewire/http";
 import { createListener } from "barewire/node";
 import fc from "fast-check";
@@ -71,6 +72,35 @@ test.each([false, true])("a call outlives a framework's own answer quietly (stre
 test("a parsed body that is nested too deeply to write out is refused", async () => {
   const { post } = await mounted(testServer());
   expect((await post("[".repeat(50_000) + "]".repeat(50_000))).status).toBe(400);
+});
+
+test.each([
+  ["paused", (incoming) => incoming.pause()],
+  ["gave an encoding", (incoming) => incoming.setEncoding("latin1")],
+])("a request that a framework %s is read whole", async (_, meddle) => {
+  const listener = createListener(testServer());
+  const http = createHttpServer((incoming, response) => listener(meddle(incoming), response));
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => http.close().closeAllConnections());
+  const id = "é".repeat(100_000);
+  const init = {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(request(id, "ping")),
+  };
+  expect(await (await fetch(`http://127.0.0.1:${http.address().port}`, init)).json()).toMatchObject({ id, result: {} });
+});
+
+test.each([
+  ["localhost", undefined],
+  ["other.example", expect.stringContaining("other.example is not in allowedHosts")],
+])("on HTTP/2, the authority %s is checked as the host", async (authority, refusal) => {
+  const http = createHttp2Server(createListener(testServer()));
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  const client = connectHttp2(`http://127.0.0.1:${http.address().port}`);
+  onTestFinished(() => client.close(() => http.close()));
+  const stream = client.request({ ":method": "POST", ":authority": authority, "content-type": "application/json" });
+  expect((await json(stream.end(JSON.stringify(request(1, "ping"))))).error?.message).toEqual(refusal);
 });
 
 test("a session's newest stream survives late news of the one before", async () => {

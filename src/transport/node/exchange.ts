@@ -55,7 +55,9 @@ export class NodeExchange implements Exchange {
   }
 
   header(name: string): string | undefined {
-    return this.#request.headers[name] as string | undefined;
+    const { headers } = this.#request;
+    // HTTP/2 has another name for the Host header.
+    return (headers[name] ?? (name === "host" ? headers[":authority"] : undefined)) as string | undefined;
   }
 
   readBody(accept: (bytes: number) => boolean, done: (text?: string) => void): void {
@@ -71,9 +73,15 @@ export class NodeExchange implements Exchange {
       chunks = undefined;
       scope.runInAsyncScope(done, undefined, text);
     }
-    request.on("data", (chunk: Buffer) => (chunks && accept(chunk.length) ? chunks.push(chunk) : finish()));
+    // A framework may have set an encoding on the request, or paused it.
+    request.on("data", (data: Buffer | string) => {
+      const chunk = typeof data === "string" ? Buffer.from(data, request.readableEncoding ?? undefined) : data;
+      if (chunks && accept(chunk.length)) chunks.push(chunk);
+      else finish();
+    });
     request.on("end", () => finish(true));
     request.on("close", finish);
+    request.resume();
   }
 
   setHeader(name: string, value: string): void {
