@@ -41,10 +41,10 @@ export function messagesIn(value: unknown): JsonObject[] {
 }
 
 export const isRequest = (message: unknown): boolean =>
-  stringAt(message, "method") !== undefined && at(message, "id") !== undefined;
+  isObject(message) && typeof message.method === "string" && message.id !== undefined;
 
 export const isReply = (message: unknown): boolean =>
-  at(message, "method") === undefined && (at(message, "result") !== undefined || at(message, "error") !== undefined);
+  isObject(message) && message.method === undefined && (message.result !== undefined || message.error !== undefined);
 
 /** An id or token as a map key: 1 and "1" differ, and whatever cannot be an id is the same as none. */
 export function idKey(id: unknown): string {

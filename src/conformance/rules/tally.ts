@@ -66,6 +66,8 @@ export class Tally {
   /** Where the revision is unknown, only the rules that all revisions share apply. */
   about(revision: Revision | undefined, ...shown: Shown): Check {
     return (id, problem, subject) => {
+      // Nearly every call is about a rule that has been tested before, and finds nothing wrong.
+      if (!problem && this.#entries.has(id)) return;
       const rule = rules.get(id) as Rule;
       if (rule.side !== (this.#options.only ?? rule.side)) return;
       if (revision ? !rule.revisions.includes(revision) : rule.revisions.length < revisions.length) return;

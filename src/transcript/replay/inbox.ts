@@ -1,4 +1,5 @@
 // Holds what a server has sent until the transcript asks for it, filed so that each look-up takes constant time.
+import { clearTimeout, setTimeout } from "node:timers";
 import { at, idKey, metaKeys, stringAt } from "../../client/message.ts";
 import type { WireEvent } from "../../client/wire.ts";
 
@@ -23,7 +24,8 @@ export function messageKey(message: unknown): string {
 
 export class Inbox {
   readonly #queues = new Map<string, { arrivals: Arrival[]; next: number }>();
-  #wake: (() => void) | undefined;
+  #wait: { condition(): boolean; resolve(isMet: boolean): void } | undefined;
+  #timer: { ms: number; handle: NodeJS.Timeout } | undefined;
 
   add(key: string, arrival: Arrival): void {
     const queue = this.#queues.get(key);
@@ -45,23 +47,30 @@ export class Inbox {
 
   /** Has `until` look at its condition again. */
   wake(): void {
-    this.#wake?.();
+    if (this.#wait?.condition()) this.#finish(true);
   }
 
   /** Whether the condition came true in time. */
   until(condition: () => boolean, timeoutMs: number): boolean | Promise<boolean> {
-    return (
-      condition() ||
-      new Promise((resolve) => {
-        const finish = (met: boolean): void => {
-          clearTimeout(timer);
-          this.#wake = undefined;
-          resolve(met);
-        };
-        const timer = setTimeout(finish, timeoutMs, false);
-        this.#wake = () => condition() && finish(true);
-      })
-    );
+    if (condition()) return true;
+    // Nearly every wait is as long as the last, and to restart a timer costs much less than to make one.
+    if (this.#timer?.ms === timeoutMs) this.#timer.handle.refresh();
+    else {
+      this.close();
+      this.#timer = { ms: timeoutMs, handle: setTimeout(() => this.#finish(false), timeoutMs) };
+    }
+    return new Promise((resolve) => {
+      this.#wait = { condition, resolve };
+    });
+  }
+
+  #finish(isMet: boolean): void {
+    this.#wait?.resolve(isMet);
+    this.#wait = undefined;
+  }
+
+  close(): void {
+    clearTimeout(this.#timer?.handle);
   }
 
   /** What nothing asked for, oldest first, each with its key. */

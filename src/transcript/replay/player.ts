@@ -244,6 +244,7 @@ export async function play(transcript: Transcript, target: Target, options: Play
   try {
     await player.run(target.transport === "stdio" || target.transport === "memory");
   } finally {
+    player.stage.inbox.close();
     await player.stage.link.close();
   }
   return player.result;
