@@ -35,8 +35,8 @@ export function createFetchExchange(request: Request, resolve: (response: Respon
 
     function write(text: string): void {
       const bytes = new TextEncoder().encode(text);
-      for (let start = 0; start < bytes.length; start += PIECE)
-        controller?.enqueue(bytes.subarray(start, start + PIECE));
+      // Each piece is a copy, so that the last to be taken does not keep all the others in memory.
+      for (let start = 0; start < bytes.length; start += PIECE) controller?.enqueue(bytes.slice(start, start + PIECE));
       if (backlog() <= NEGLIGIBLE) return;
       release?.();
       release = budget.lease(exchange.caller.id, backlog());
@@ -65,7 +65,7 @@ export function createFetchExchange(request: Request, resolve: (response: Respon
     };
   }
 
-  // Not a spread: V8 gives the object that comes of one a new hidden class each time, at a fifth of a call's cost.
+  // Not a spread: V8 is slow to add members to an object that was made by one.
   const exchange: Exchange = Object.assign(plain, {
     budget,
     caller: ANONYMOUS,

@@ -95,7 +95,7 @@ export class NodeExchange implements Exchange {
     else {
       const length = Buffer.byteLength(body);
       response.writeHead(status, { "content-type": "application/json", "content-length": length, ...headers });
-      // `end(body)` would hand the socket a second, empty piece. One piece alone takes a path that is 7% of a call quicker.
+      // `end(body)` would hand the socket a second, empty piece, and Node writes two pieces more slowly than one.
       response.write(body);
       response.socket?.uncork();
     }

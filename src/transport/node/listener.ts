@@ -4,12 +4,13 @@ import type { Server } from "../../handlers/preset.ts";
 import { kernelOf } from "../../kernel/server.ts";
 import { MAX_MESSAGE_BYTES } from "../../protocol/messages.ts";
 import { checkOptions, requireIntegers } from "../../protocol/options.ts";
-import { OldSseEndpoint, type Site } from "../http/old-sse.ts";
 import { servesPath } from "../http/post.ts";
 import { createFullEndpoint, HTTP_OPTIONS, type HttpOptions } from "../http/preset.ts";
 import { cutShort } from "../limits.ts";
 import { isLoopback, NodeExchange } from "./exchange.ts";
+import { OldSseEndpoint } from "./old-sse.ts";
 import { StreamRelay } from "./relay.ts";
+import type { Site } from "./site.ts";
 import type { Upgrades } from "./upgrade.ts";
 
 export interface ListenerOptions extends HttpOptions {

@@ -7,10 +7,10 @@ import { attempt } from "../../protocol/maybe.ts";
 import { after, uniqueId } from "../../support/host.ts";
 import { unavailable } from "../http/access.ts";
 import { type Exchange, type Headers, type ResponseBody, rejectWith } from "../http/exchange.ts";
-import type { Site } from "../http/old-sse.ts";
 import type { Sessions } from "../http/sessions/sessions.ts";
 import { lastEventOf, rejectExpired } from "../http/sessions/streams.ts";
 import { MAX_BACKLOG } from "../limits.ts";
+import type { Site } from "./site.ts";
 
 const STORE_CHANNEL = "streams";
 const FIND_TIMEOUT_MS = 1000;

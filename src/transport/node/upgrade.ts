@@ -5,10 +5,10 @@ import { type WebSocket, WebSocketServer } from "ws";
 import type { Caller } from "../../kernel/types.ts";
 import type { RpcError } from "../../protocol/errors.ts";
 import { reject } from "../http/exchange.ts";
-import type { Site } from "../http/old-sse.ts";
 import { FAREWELL_MS } from "../limits.ts";
 import { type SocketConnection, serveSocket } from "../ws.ts";
 import { NodeExchange } from "./exchange.ts";
+import type { Site } from "./site.ts";
 
 /** A socket hands over this much at a time, so less than this may be just the end of the message before. */
 const READ_BYTES = 2 ** 17;

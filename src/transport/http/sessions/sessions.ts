@@ -40,7 +40,6 @@ export interface Sessions {
 }
 
 const STORE_CHANNEL = "sessions";
-/** The store keeps this in place of a session's log level. */
 const ENDED = "ended";
 
 /** Told to every replica, since any of them may hold the session's calls and streams. */
@@ -166,6 +165,7 @@ export function createSessions(kernel: Kernel<{ store?: unknown }>, server: Serv
     );
   }
 
+  /** A session's end is kept where its log level is, so that each request needs only one lookup. */
   function end(exchange: Exchange, session: Session): void {
     respondAfter(exchange, 204, async () => {
       await session.setLogLevel(ENDED as LogLevel);

@@ -1,31 +1,17 @@
 // 2024-11-05 basic/transports: HTTP+SSE, deprecated. A GET carries everything the server says; POSTs carry the rest.
-
-import type { Kernel } from "../../kernel/feature.ts";
-import type { BaseServer } from "../../kernel/server.ts";
 import type { Caller, Connection } from "../../kernel/types.ts";
 import { invalidRequest, type RpcError } from "../../protocol/errors.ts";
 import { atExpiry } from "../../support/host.ts";
-import type { Gate } from "./access.ts";
-import { readJsonBody } from "./body.ts";
-import { type EventWriter, openEvents } from "./events.ts";
-import { type Exchange, reject, rejectWith } from "./exchange.ts";
+import { readJsonBody } from "../http/body.ts";
+import { type EventWriter, openEvents } from "../http/events.ts";
+import { type Exchange, reject, rejectWith } from "../http/exchange.ts";
+import type { Site } from "./site.ts";
 
 interface Peer {
   caller: Caller;
   connection: Connection;
   writer: EventWriter;
   stopTimer(): void;
-}
-
-/** What the transports that share a port with Streamable HTTP need of it. */
-export interface Site {
-  server: BaseServer;
-  kernel: Kernel;
-  gate: Gate;
-  maxMessageBytes: number;
-  /** Whether the request is for the path of Streamable HTTP. */
-  serves(exchange: Exchange): boolean;
-  isDraining(): boolean;
 }
 
 export class OldSseEndpoint {
