@@ -1,4 +1,5 @@
 // Queries that arrive together cross to a child process together.
+import { statSync } from "node:fs";
 import { openDatabase } from "barewire/sqlite";
 import { expect, onTestFinished, test } from "vitest";
 import { createFile, ENDLESS, eventually, owner, processes, SHOP } from "./support.ts";
@@ -75,4 +76,13 @@ test.each([
     expect(await query(sql)).toBe(amount);
     writer.close();
   }
+});
+
+test("a query waits until a write that is rolled back would change the file's time", async () => {
+  const file = createFile();
+  const query = await open({}, file);
+  const writer = owner(file);
+  await query("SELECT 1");
+  writer.exec("UPDATE orders SET amount = 0");
+  expect((await query("SELECT unixepoch('subsec') * 1000")) - statSync(file).mtimeMs).toBeGreaterThan(19);
 });

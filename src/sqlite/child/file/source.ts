@@ -21,6 +21,8 @@ const BYTES_COPIED_PER_MS = 1_000_000;
 const LONGEST_WAIT_BEFORE_COPY_MS = 1000;
 /** A job that checks the file afterwards need not do so first, if another job did so this recently. */
 const RECENT_MS = 10;
+/** Once a writer has been seen not to pause for a step of the clock, no job waits for it to for this long. */
+const RESTLESS_MS = 1000;
 /** For this long after its last write, a file that is too short is taken to be still arriving. */
 const ARRIVAL_MS = 1000;
 
@@ -39,6 +41,8 @@ export interface Search {
   mayLock: boolean;
   /** The result counts only if the snapshot is intact afterwards. */
   checksAfter: boolean;
+  /** It has waited for the clock to move on from a write. */
+  hasWaited?: boolean;
   /** Called before the whole file is copied. */
   onCopy(): void;
 }
@@ -68,6 +72,7 @@ export class Source {
   /** The last snapshot in place whose stamp alone shows any change. While that stays, no second look is needed. */
   #quiet: { log: string | undefined; snapshot: Snapshot; checkedAt: number } | undefined;
   #sighting = { stamp: "", at: 0 };
+  #restlessUntil = 0;
   #copyInUse = false;
 
   constructor(file: string, copyPath: string, servingSince: number) {
@@ -103,7 +108,7 @@ export class Source {
 
   #try(search: Search): Snapshot | Failure {
     try {
-      return this.#choose(lookAt(this.#file), search);
+      return this.#choose(this.#lookOnceSettled(search), search);
     } catch (error) {
       if (error instanceof Failure) {
         if (error.kind === "busy") return error;
@@ -121,6 +126,23 @@ export class Source {
       if (code === "EPERM" || code === "EBUSY") return failure;
       throw failure;
     }
+  }
+
+  /**
+   * The header counts commits, but only the file's time shows a write that is rolled back, and only once the clock has
+   * moved on. So a job waits for that, but only once, or a writer that never pauses would keep it out.
+   */
+  #lookOnceSettled(search: Search): Look {
+    const look = lookAt(this.#file);
+    const mayWait = !search.hasWaited && !search.mayLock && performance.now() >= this.#restlessUntil;
+    if (!mayWait || !countsCommits(look) || this.#isSettled(look)) return look;
+    search.hasWaited = true;
+    const age = Math.max(0, look.lookedAt - changedAt(look.stats));
+    // Date.now() rounds down, so one millisecond more might not be enough.
+    Atomics.wait(sleeper, 0, 0, CLOCK_STEP_MS - age + 2);
+    const later = lookAt(this.#file);
+    if (later.stamp !== look.stamp) this.#restlessUntil = performance.now() + RESTLESS_MS;
+    return later;
   }
 
   #choose(look: Look, search: Search): Snapshot | Failure {
