@@ -238,7 +238,8 @@ export class Pool {
     if (now - pending.reported < PROGRESS_MS) return;
     pending.reported = now;
     const work = run?.copying ? "Copying the database" : "Running the query";
-    this.#report(pending, Math.round((now - pending.submitted) / 100) / 10, run ? work : "Waiting for its turn");
+    const wait = this.#running.size === 0 ? "Starting the process that runs queries" : "Waiting for its turn";
+    this.#report(pending, Math.round((now - pending.submitted) / 100) / 10, run ? work : wait);
   }
 
   #tick(): void {
