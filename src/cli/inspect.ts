@@ -20,6 +20,10 @@ export default defineCommand({
     "no-open": { help: "Only print the page's address" },
   },
   async run({ flags, positionals: [extra], command }) {
+    if (extra !== undefined && /\.jsonl$/i.test(extra))
+      throw new Error(
+        `Read a recording with: barewire explain ${extra}. Try it with: barewire inspect -- barewire mock ${extra}`,
+      );
     if (extra !== undefined) throw new Error(`Unexpected ${extra}. Put -- before the server's command.`);
     const port = readPort(flags.port ?? "0");
     const subject = await readTarget(

@@ -234,6 +234,10 @@ test("a server that cannot start is an error, and one that dies at once is expla
   expect(cause.state).toBe("stopped");
 });
 
+test("a recording given to inspect is sent on to the commands that take one", async () => {
+  expect((await barewire(["inspect", "session.jsonl"])).stderr).toContain("barewire explain session.jsonl");
+});
+
 test("learn names its page, and writes a copy if asked", async () => {
   const copy = scratch("learn.html");
   const [opened] = await Promise.all(

@@ -140,6 +140,7 @@ test("a mistake stops the command with one line", () => {
 
 test.each([
   ["database: ", "database:\u00a0", 2, "no-break space"],
+  ["description: Orders.", 'description: \u00a0"Orders."', 13, "no-break space"],
   ["optional: true", "required: false", 15, "write optional: true"],
   ["limit: 2", "limit:", 17, "has no value"],
   ["version: 1", "version: 2", 1, "must be 1"],

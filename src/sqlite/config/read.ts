@@ -144,6 +144,9 @@ export class ConfigFile {
       Scalar: (role, node, ancestors) => {
         const offset = node.range?.[0] ?? 0;
         if (role === "key" || typeof node.value !== "string") return;
+        // YAML does not skip such a space, so the quotes after it would become a part of the text.
+        if (node.type === "PLAIN" && /^\s+["']/.test(node.value))
+          throw this.#errorAt(offset, "The value starts with a space that is not ASCII, such as a no-break space.");
         // No variable ends after the last brace, and to look for one there could take quadratic time.
         const end = node.value.lastIndexOf("}") + 1;
         const start = node.value.slice(0, end).replace(VARIABLE, (written, escaped, name, fallback) => {

@@ -65,6 +65,8 @@ export function StepCard({ step, number, classroom, isDone, onSend, onDone }: St
   const [sendButton, outcome] = [useRef<HTMLButtonElement>(null), useRef<HTMLDivElement>(null)];
   const { entries, clauses } = classroom.story;
   const [own, ...later] = sent ? entries.filter(({ index }) => index >= sent.index) : [];
+  // The lesson's own message may skip what has not been taught yet, and a finding about that would only mislead.
+  const faults = sent?.message === original ? undefined : own?.faults;
   const next = later.findIndex(({ from }) => from === "client");
   const replies = later.slice(0, next < 0 ? undefined : next).filter(({ kind }) => kind !== "end");
   const isRight = sent !== undefined && sent.message !== wrong && isAsExpected(step, replies);
@@ -138,7 +140,7 @@ export function StepCard({ step, number, classroom, isDone, onSend, onDone }: St
             <b>Why it was refused.</b> <Prose text={breakage.why} />
           </p>
         )}
-        {own?.faults?.map((fault) => (
+        {faults?.map((fault) => (
           <Finding fault={fault} />
         ))}
         {replies.map((entry) => (
