@@ -158,7 +158,7 @@ export default defineCommand({
       if (interrupt.signal.aborted) return undefined;
       if (!(error instanceof RpcError)) throw new Error(secrets.hide((error as Error).message));
       const { code, message, data } = error;
-      if (!client) throw new Error(secrets.hide(`The server refused to begin, with error ${code}: ${message}`));
+      if (!client) throw new Error(secrets.hide(`Cannot connect. ${message}`));
       if (flags.json) console.log(safeText(JSON.stringify({ error: { code, message, data } }, null, 2)));
       else note(`Error ${code}: ${message}\n`);
       return 1;

@@ -93,6 +93,8 @@ export default defineCommand({
     console.log(changed ? `Added ${name} to ${file}:` : `${name} is already in ${file}:`);
     console.log(`  ${server.summary}`);
     if (backup) console.log(`The old file is ${backup}.`);
+    if (changed && header?.some((text) => text.includes("$")))
+      console.log("The file holds the value of each variable in --header, not its name.");
     if (wasMadePrivate) console.log("Only you can read the file now, as the entry may hold a credential.");
     if (changed) console.log(client.next);
     const unreadable = format === json ? extrasIn(text).filter((extra) => !tolerates.includes(extra)) : [];

@@ -37,7 +37,10 @@ export function choicesOf(schema: unknown, root: unknown): Choice[] {
   return branches.flatMap((branch): Choice[] => {
     if ("const" in branch) return [{ value: branch.const, title: stringAt(branch, "title") }];
     const titles = arrayAt(branch, "enumNames").map((name) => (typeof name === "string" ? name : undefined));
-    return arrayAt(branch, "enum").map((value, index) => ({ value, title: titles[index] }));
+    const values = arrayAt(branch, "enum");
+    // A server may publish a `const` as an `enum` of one value.
+    const own = values.length === 1 ? stringAt(branch, "title") : undefined;
+    return values.map((value, index) => ({ value, title: titles[index] ?? own }));
   });
 }
 

@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { readArguments } from "../../src/cli/call/arguments.ts";
 import { showResource, showToolResult } from "../../src/cli/call/results.ts";
 import { Status } from "../../src/cli/call/status.ts";
+import { choicesOf } from "../../src/client/schemas.ts";
 import { cli, root } from "../support/paths.ts";
 import { startServing } from "../support/serving.ts";
 import { barewire } from "./support.ts";
@@ -121,6 +122,14 @@ describe("arguments", () => {
     [{ type: "array" }, "[1,", "JSON array"],
   ])("%j refuses %j", (schema, text, message) => {
     expect(() => read(schema, text)).toThrow(message);
+  });
+
+  test("a choice keeps its title, as a const or as an enum of one value", () => {
+    const anyOf = [
+      { const: "s", title: "Small" },
+      { enum: ["l"], title: "Large" },
+    ];
+    expect(choicesOf({ anyOf }, {}).map(({ title }) => title)).toEqual(["Small", "Large"]);
   });
 
   test("a name given twice, or with no value, is refused", () => {

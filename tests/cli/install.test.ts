@@ -58,6 +58,7 @@ describe("the command", () => {
     const { stdout, stderr } = await barewire(args, { cwd, env: { HOME: cwd, TOKEN: "s3cret" } });
     expect(toml.parse(read(join(cwd, "f")))).toEqual({ mcp_servers: { example: { url, http_headers: headers } } });
     expect(stdout + stderr).not.toMatch(/s3cret|key=1/);
+    expect(stdout).toContain("holds the value of each variable");
   });
 
   test.skipIf(process.platform === "win32")(
