@@ -174,6 +174,12 @@ describe("display", () => {
     );
   });
 
+  test("rows that the text has bare, and the data has wrapped, are shown once", () => {
+    const entities = [{ name: "tea" }];
+    const content = [{ type: "text", text: JSON.stringify(entities) }];
+    expect(showToolResult({ structuredContent: { entities }, content }).match(/tea/g)).toHaveLength(1);
+  });
+
   test("a long number is never rounded, and bytes are not printed", () => {
     const text = '[{"id":12345678901234567890}]';
     expect(showResource({ contents: [{ text }, { blob: "AAAA", mimeType: "image/png" }] })).toBe(

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { memoryTarget } from "../../src/client/targets/memory.ts";
 import { streamTranscript } from "../../src/transcript/file.ts";
-import { sentenceOf } from "../../src/transcript/offer/changes.ts";
+import { pageChanges, sentenceOf } from "../../src/transcript/offer/changes.ts";
 import { compareOffers, liveOffer, recordedOffer } from "../../src/transcript/offer/offer.ts";
 import { schemaChanges } from "../../src/transcript/offer/schema-changes.ts";
 import { root } from "../support/paths.ts";
@@ -121,12 +121,22 @@ test("any two values can be compared as schemas, and a value has no change from 
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
+test("a hint that changed is named with its values, and a default that is spelt out is no change", () => {
+  const before = { name: "t", execution: { taskSupport: "forbidden" }, annotations: { readOnlyHint: true } };
+  expect(pageChanges({ tools: [before] }, { tools: [{ name: "t", annotations: { openWorldHint: true } }] })).toEqual([
+    "May break callers: t's annotations.readOnlyHint is now false, where it was true.",
+  ]);
+});
+
 describe("the command", () => {
   const listing = (...tools) =>
     transcriptFile([{ client: request(1, "tools/list") }, { server: result(1, { tools }) }]);
 
   test("exits with 1 only for a break, or with --strict for what may be one", async () => {
-    const [old, hinted] = [listing({ name: "a\u001b[2J" }), listing({ name: "a\u001b[2J", annotations: {} })];
+    const [old, hinted] = [
+      listing({ name: "a\u001b[2J" }),
+      listing({ name: "a\u001b[2J", annotations: { readOnlyHint: true } }),
+    ];
     const [gone, mild, strict] = await Promise.all(
       [[listing({ name: "b" })], [hinted], [hinted, "--strict", "--json"]].map((rest) =>
         barewire(["diff", old, ...rest]),

@@ -53,7 +53,13 @@ export function showToolResult(result: JsonObject): string {
   const { structuredContent: data } = result;
   const blocks = arrayAt(result, "content");
   if (data === undefined) return blocks.map(showBlock).join("\n");
-  const others = blocks.filter((block) => !isDeepStrictEqual(parseJson(stringAt(block, "text") ?? ""), data));
+  // The text usually repeats the data. It may leave off an object that only wraps a list.
+  const members = isObject(data) ? Object.values(data) : [];
+  const forms = members.length === 1 && Array.isArray(members[0]) ? [data, members[0]] : [data];
+  const others = blocks.filter((block) => {
+    const parsed = parseJson(stringAt(block, "text") ?? "");
+    return !forms.some((form) => isDeepStrictEqual(parsed, form));
+  });
   const texts = others.map(showBlock);
   return [showData(withoutRepeats(data, texts.join("\n"))), ...texts].join("\n");
 }

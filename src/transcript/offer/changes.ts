@@ -2,7 +2,7 @@
 import { type ListKind, listKinds, lists } from "../../client/lists.ts";
 import { arrayAt, at, isObject, stringAt } from "../../client/message.ts";
 import { lossOf } from "../transcript.ts";
-import { type Effect, isSame, keysOf, schemaChanges } from "./schema-changes.ts";
+import { type Effect, isSame, keysOf, schemaChanges, shown } from "./schema-changes.ts";
 
 /** From the most harmful to the least. */
 const impacts = { breaks: "Breaks callers", "may break": "May break callers", safe: "Safe for callers" };
@@ -21,6 +21,25 @@ export interface Listing {
 
 /** A client acts on these members, but their change need not hurt it. */
 const actedOn = new Set(["annotations", "execution", "mimeType"]);
+
+/** What the members of `annotations` and `execution` mean when they are left out. */
+const defaults = {
+  readOnlyHint: false,
+  destructiveHint: true,
+  idempotentHint: false,
+  openWorldHint: true,
+  taskSupport: "forbidden",
+};
+
+/** Names each value that differs. To spell out a default is no change. */
+function* inActedOn(path: string, before: unknown, after: unknown): Generator<Change> {
+  if (![before, after].every((value) => value === undefined || isObject(value)))
+    return yield { impact: "may break", text: `${path} is now ${shown(after)}, where it was ${shown(before)}` };
+  for (const key of keysOf(before, after)) {
+    const [old, current] = [before, after].map((value) => at(value, key) ?? at(defaults, key));
+    if (key !== "..." && !isSame(old, current)) yield* inActedOn(`${path}.${key}`, old, current);
+  }
+}
 
 function* inSchema(before: unknown, after: unknown, path: string, harmful: Effect): Generator<Change> {
   for (const [effect, text] of schemaChanges(before, after, path))
@@ -49,8 +68,8 @@ function* inEntry(name: string, before: unknown, after: unknown): Generator<Chan
       yield* inSchema(schemaOfArguments(old), schemaOfArguments(current), `${name}'s arguments`, "narrows");
     else if (key === "execution" && at(current, "taskSupport") === "required" && at(old, "taskSupport") !== "required")
       yield { impact: "breaks", text: `${name} now runs only as a task` };
-    else if (key !== "outputSchema")
-      yield { impact: actedOn.has(key) ? "may break" : "safe", text: `${name}'s ${key} changed` };
+    else if (actedOn.has(key)) yield* inActedOn(`${name}'s ${key}`, old, current);
+    else if (key !== "outputSchema") yield { impact: "safe", text: `${name}'s ${key} changed` };
     else if (old === undefined) yield { impact: "safe", text: `${name} now has an output schema` };
     else if (current === undefined) yield { impact: "breaks", text: `${name} no longer has an output schema` };
     else yield* inSchema(old, current, `${name}'s output`, "widens");

@@ -50,8 +50,9 @@ function keywordEffect(keyword: string, before: unknown, after: unknown): Effect
   return after > before === isLower ? "narrows" : "widens";
 }
 
+export const shown = (value: unknown): string => (value === undefined ? "none" : clip(JSON.stringify(value), 60));
+
 function describeKeyword(keyword: string, before: unknown, after: unknown): string {
-  const shown = (value: unknown): string => (value === undefined ? "none" : clip(JSON.stringify(value), 60));
   return `has a different ${keyword}${prose.has(keyword) ? "" : `: ${shown(after)}, where it had ${shown(before)}`}`;
 }
 
