@@ -90,7 +90,9 @@ export interface Server extends BaseServer<ServerOptions>, Subscriptions {
  * server.tool("hello", {}, () => "Hello!");
  * serveStdio(server);
  */
-export function createServer(options: ServerOptions): Server {
+export function createServer(options: ServerOptions, ...others: []): Server {
+  // The official SDK takes `instructions` in a second argument, which must not be dropped in silence.
+  if (others.length) throw new TypeError("createServer takes all its options in one object.");
   checkOptions("createServer", options, `${KERNEL_OPTIONS} store listChanged secret sign answerTimeoutMs`);
   const server = createBaseServer(options, readPortableSchema)
     .extend(lifecycle)

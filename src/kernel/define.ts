@@ -16,7 +16,7 @@ export function applyFeature({ onDefine, beforeHandler, fields }: Feature, entry
 
 function createEntry(kernel: Kernel, kind: string, key: string, given: unknown, handler: unknown): Entry {
   if (typeof key !== "string" || !isObject(given) || typeof handler !== "function") {
-    throw new TypeError("Pass a name, a definition and a handler.");
+    throw new TypeError("Pass a name or URI, a definition and a handler.");
   }
   // A misspelt `scopes`, `confirm` or `input` would otherwise leave the handler unguarded.
   const known = COMMON_FIELDS.concat(...kernel.features.map(({ fields }) => fields?.[kind] ?? []));

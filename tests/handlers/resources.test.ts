@@ -124,3 +124,14 @@ test("what an author gets wrong never goes out as written", async () => {
     "text/plain",
   );
 });
+
+test.each([[{ resources: [{ uri: "p://1", name: "one" }] }], [[{ name: "one" }]], [["p://1"]]])(
+  "a template's list that returns %j is the author's error, and is not sent",
+  async (listed) => {
+    const errors = [];
+    const server = testServer({ onError: (error) => errors.push(error.message) });
+    server.resource("p://{id}", { list: async () => listed }, ({ id }) => id);
+    expect((await peerOf(server).ask("resources/list")).error.code).toBe(-32603);
+    expect(errors).toEqual(["list must return an array of resources, each with a uri."]);
+  },
+);

@@ -384,3 +384,7 @@ test("a shape may give its members as text, and the result keeps its _meta", asy
   server.extend({ methods: { "count/twice": method } });
   expect((await peerOf(server).ask("count/twice")).result).toMatchObject({ twice: 4, _meta: { note: "a" } });
 });
+
+test("options in a second argument, as the official SDK takes them, are refused", () => {
+  expect(() => createServer({ name: "a", version: "1" }, { instructions: "Be brief." })).toThrow("in one object");
+});

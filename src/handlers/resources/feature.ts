@@ -53,7 +53,9 @@ export function resources(kernel: Kernel): Feature {
       const { list, cache } = definition as ResourceFields;
       if (!template) return [Object.freeze(listing)];
       if (list && cache?.cacheScope !== "public") isPrivate = true;
-      return list?.(context) ?? [];
+      const listed = (await list?.(context)) ?? [];
+      if (Array.isArray(listed) && listed.every((resource) => typeof resource?.uri === "string")) return listed;
+      throw new TypeError("list must return an array of resources, each with a uri.");
     });
     // Only a shared result can be public.
     return Promise.all(lists).then((all) =>
