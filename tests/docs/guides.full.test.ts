@@ -27,7 +27,7 @@ function projectFrom(guide, more = {}) {
     ...more,
   });
   symlinkSync(root, join(cwd, "node_modules/barewire"));
-  for (const name of ["zod", "jiti", ".bin/jiti"])
+  for (const name of ["zod", "jiti", ".bin/jiti", ".bin/esbuild"])
     symlinkSync(`${root}node_modules/${name}`, join(cwd, "node_modules", name));
   return cwd;
 }
@@ -58,11 +58,34 @@ test("servers.md", async () => {
   expect((await execute(process.execPath, args, { cwd })).stdout).toMatch(/pass 4\n/);
 });
 
-test("asking.md", () => typeCommands("asking.md", projectFrom("asking.md")));
+test("asking.md", async () => {
+  const cwd = projectFrom("asking.md");
+  await typeCommands("asking.md", cwd);
+  const args = ["--import", "jiti/register", "--test", "projects.test.ts"];
+  expect((await execute(process.execPath, args, { cwd })).stdout).toMatch(/pass 1\n/);
+});
 
 test("skills.md", () => {
   const { code } = blocksOf("skills.md").find(({ language }) => language === "markdown");
   return typeCommands("skills.md", projectFrom("skills.md", { "skills/refunds/SKILL.md": code }));
+});
+
+test("shipping.md's one file can hold a skill", async () => {
+  const { code: skill } = blocksOf("skills.md").find(({ language }) => language === "markdown");
+  const cwd = projectFrom("shipping.md", {
+    "SKILL.md": skill,
+    "server.js": `import { createServer } from "barewire";
+      import { addSkills } from "barewire/skills";
+      import skill from "./SKILL.md";
+      const server = createServer({ name: "shop", version: "1.0.0" });
+      await addSkills(server, { "refunds/SKILL.md": skill });
+      export const buildServer = () => server;`,
+  });
+  const { code: bundle } = blocksOf("shipping.md").find(({ language }) => language === "sh");
+  await execute("bash", ["-c", `${bundle.trim()} --loader:.md=text`], { cwd });
+  const client = await connect(stdioTarget([process.execPath, "dist/adder.mjs"], { cwd }), { timeoutMs: 60_000 });
+  onTestFinished(() => client.close());
+  expect((await client.readResource("skill://refunds/SKILL.md")).contents[0].text).toBe(skill);
 });
 
 test("apps.md, with its page in the official bridge", async () => {
@@ -75,10 +98,11 @@ test("apps.md, with its page in the official bridge", async () => {
   const browser = await launchChromium();
   onTestFinished(() => browser.close());
   const ask = async (method, params) => (await client.send(method, params)).message;
-  const { frame, errors } = await openApp(browser, ask, "show_count");
+  const { frame, errors, teardown } = await openApp(browser, ask, "show_count");
   await frame.getByText("0", { exact: true }).waitFor();
   await frame.getByText("Add one").click();
   await frame.getByText("1", { exact: true }).waitFor();
+  await teardown();
   expect(errors).toEqual([]);
 });
 
