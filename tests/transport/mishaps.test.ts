@@ -196,3 +196,23 @@ test("whatever its headers, a request is answered, and never as the server's own
   await fc.assert(property, { seed: 1 });
   expect(server.logged).toEqual([]);
 });
+
+test("what a call sends after its client has left is not kept", async () => {
+  const server = testServer();
+  const release = deferred();
+  let log;
+  server.tool("work", {}, async (_, context) => {
+    log = context.log;
+    log("info", "start");
+    await release.promise;
+    return "done";
+  });
+  const { post } = await endpointOf(server, "fetch");
+  await eventsOf(await post(request(1, "tools/call", { name: "work" }))).leave();
+  await turn();
+  const heap = () => gc() ?? process.memoryUsage().heapUsed;
+  const before = heap();
+  for (let count = 0; count < 300; count++) log("info", "x".repeat(100_000));
+  expect(heap() - before).toBeLessThan(10e6);
+  release.resolve();
+});

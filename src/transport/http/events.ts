@@ -52,6 +52,7 @@ export function openEvents(exchange: Exchange, onLost?: () => void): EventWriter
 
   /** Events that are ready together leave in one write. A large one goes at once, so that the budget counts it. */
   function write(events: string): void {
+    if (!open) return;
     if (!unsent) Promise.resolve().then(flush);
     unsent += events;
     if (unsent.length > 4 * NEGLIGIBLE) flush();
