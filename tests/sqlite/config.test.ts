@@ -6,6 +6,7 @@ import Ajv from "ajv";
 import { createSqliteServer } from "barewire/sqlite";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
+import { readConfig } from "../../src/sqlite/config/read.ts";
 import { createFile, errorText, owner, refusal, SHOP, serve, speak } from "./support.ts";
 
 const CONFIG = `version: 1
@@ -140,7 +141,6 @@ test("a mistake stops the command with one line", () => {
 
 test.each([
   ["database: ", "database:\u00a0", 2, "no-break space"],
-  ["description: Orders.", 'description: \u00a0"Orders."', 13, "no-break space"],
   ["optional: true", "required: false", 15, "write optional: true"],
   ["limit: 2", "limit:", 17, "has no value"],
   ["version: 1", "version: 2", 1, "must be 1"],
@@ -188,6 +188,22 @@ test.each([
   expect(client.opening.instructions).toBe("金额以元计。");
   const { messages } = await client.request("prompts/get", { name: "report", arguments: { month: "2025-01" } });
   expect(messages[0].content.text).toBe("Report on 2025-01.\nName 3 days.\n");
+});
+
+test.each([
+  ['\u00a0"Orders."', "Orders."],
+  ["\u3000 'It''s #1.' # a comment", "It's #1."],
+  ['\u202f"Two\n  lines\\n"\u00a0', "Two lines\n"],
+  ['\u00a0"${BAREWIRE_UNSET:-5}"', "5"],
+  ['\u00a0"Paid" means settled.', '\u00a0"Paid" means settled.'],
+])("the value %j, after a space that is not ASCII, is read as %j", async (written, meant) => {
+  const { config } = await readConfig(writeConfig(`instructions: ${written}\nhide: [\u00a0"a", b]\ndatabase: shop.db`));
+  expect(config).toMatchObject({ instructions: meant, hide: ["a", "b"] });
+});
+
+test("a config still opens if it is valid only with such quotes as a part of the text", async () => {
+  const { config } = await readConfig(writeConfig(CONFIG.replace("Orders.", '\u00a0""')));
+  expect(config.tools.by_status.description).toBe('\u00a0""');
 });
 
 test("refuses a file in an old code page rather than garble it", async () => {

@@ -47,7 +47,7 @@ export class ConfigFile {
   readonly #text: string;
   readonly #document: Document;
 
-  constructor(file: string, text: string) {
+  constructor(file: string, text: string, skipsAnySpace = true) {
     this.file = file;
     this.#text = text.replace(/\r\n?/g, "\n");
     const undecoded = this.#text.indexOf("\ufffd");
@@ -69,6 +69,7 @@ export class ConfigFile {
       throw this.#errorAt(fault.pos[0], `Cannot parse "${clip(line.trim(), 60)}": ${fault.message}.${space}`);
     }
     this.#checkKeys();
+    if (skipsAnySpace) this.#readQuotesAfterSpaces();
     this.#expandVariables();
     const parsed = configSchema.safeParse(this.#toData(), { reportInput: true });
     if (!parsed.success) {
@@ -138,15 +139,24 @@ export class ConfigFile {
     }
   }
 
+  /** YAML does not skip a space such as the no-break one, and would take the quotes after it for a part of the text. */
+  #readQuotesAfterSpaces(): void {
+    visit(this.#document, {
+      Scalar: (role, node) => {
+        if (role === "key" || node.type !== "PLAIN" || !/^\s+["']/.test(String(node.value))) return;
+        // With its comment, as a # between the quotes was taken for the start of one.
+        const { contents, errors } = parseDocument(this.#text.slice(node.range?.[0], node.range?.[2]).trim());
+        if (errors.length === 0 && isScalar(contents)) [node.value, node.type] = [contents.value, contents.type];
+      },
+    });
+  }
+
   /** After parsing, so that a variable's value is never read as YAML. */
   #expandVariables(): void {
     visit(this.#document, {
       Scalar: (role, node, ancestors) => {
         const offset = node.range?.[0] ?? 0;
         if (role === "key" || typeof node.value !== "string") return;
-        // YAML does not skip such a space, so the quotes after it would become a part of the text.
-        if (node.type === "PLAIN" && /^\s+["']/.test(node.value))
-          throw this.#errorAt(offset, "The value starts with a space that is not ASCII, such as a no-break space.");
         // No variable ends after the last brace, and to look for one there could take quadratic time.
         const end = node.value.lastIndexOf("}") + 1;
         const start = node.value.slice(0, end).replace(VARIABLE, (written, escaped, name, fallback) => {
@@ -193,5 +203,14 @@ export async function readConfig(file: string): Promise<ConfigFile> {
     throw new Error(`${file}: This is too large. A config is YAML or JSON of at most ${MAX_BYTES / 2 ** 20} MiB.`);
   const text = await readText(file);
   if (text.startsWith("SQLite format 3\0")) throw new Error(`${file}: This is a database. A config is YAML or JSON.`);
-  return new ConfigFile(file, text);
+  try {
+    return new ConfigFile(file, text);
+  } catch (error) {
+    // What is valid as YAML reads it must still open, such as a description that is a no-break space and "".
+    try {
+      return new ConfigFile(file, text, false);
+    } catch {
+      throw error;
+    }
+  }
 }
