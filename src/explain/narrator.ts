@@ -56,6 +56,8 @@ export class Narrator {
   readonly #seen = new Recent<string, unknown>();
   /** Whether the current step shows a placeholder as it is written. */
   #showsPlaceholder = false;
+  /** The latest `server/discover` and what answers it, until the client falls back to `initialize`. */
+  #discovery: Entry[] = [];
   #session: Revision | undefined;
   #latest: Revision = lastLegacy;
 
@@ -102,6 +104,7 @@ export class Narrator {
       reply: undefined,
       took: undefined,
       faults: undefined,
+      probe: parent?.entry.probe,
       fate: kind === "request" ? "waiting" : undefined,
       note: note && safeText(note),
       meanings: [],
@@ -123,7 +126,17 @@ export class Narrator {
     if (from === "client") this.#told.set(step, told);
     if (from && kind === "request") this.#requests[from].set(idKey(id), told);
     if (parent) this.#link(parent, told, message);
-    return { entry, changed: [parent?.entry, round.question], unknown, stated };
+    return { entry, changed: [parent?.entry, round.question, ...this.#markProbe(told)], unknown, stated };
+  }
+
+  /** Only the fallback shows that a `server/discover` was a probe. Returns the entries that it marks. */
+  #markProbe({ entry, method }: Told): Entry[] {
+    const [request] = this.#discovery;
+    if (entry.from === "client" && method === "server/discover") this.#discovery = [entry];
+    else if (request && entry.parent === request.index) this.#discovery.push(entry);
+    if (entry.from !== "client" || method !== "initialize") return [];
+    for (const earlier of this.#discovery) earlier.probe = true;
+    return this.#discovery.splice(0);
   }
 
   /** A capture becomes its recorded value. Any other placeholder stays as it is written. */

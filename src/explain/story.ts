@@ -36,6 +36,8 @@ export interface Entry {
   retry?: number;
   /** For a request without an answer: what became of it. A subscription stays `open` by design. */
   fate?: "waiting" | "open" | "cancelled" | "no reply";
+  /** It is the client's probe for the modern era, or an answer to that, and the client went on to `initialize`. */
+  probe?: true;
   /** For an answer: how many milliseconds after its request it came. */
   took?: number;
   note?: string;
@@ -93,8 +95,10 @@ export function positionOf(entries: Entry[], least: number, by: "index" | "line"
 }
 
 /** Whether someone who is looking for what went wrong should see this entry. */
-export function isProblem({ kind, http = "", fate, faults }: Entry): boolean {
-  return kind === "error" || kind === "malformed" || fate === "no reply" || !!faults || /^[45]\d\d$/.test(http);
+export function isProblem({ kind, http = "", fate, faults, probe }: Entry): boolean {
+  if (kind === "malformed" || faults) return true;
+  // To refuse or ignore the probe is how a legacy server shows its era.
+  return !probe && (kind === "error" || fate === "no reply" || /^[45]\d\d$/.test(http));
 }
 
 /** Such as `Failed` or `Client advice`. A finding that names no side is the server's. */

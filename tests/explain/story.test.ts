@@ -217,6 +217,26 @@ test("every damaged reply is a problem, and so is a request whose reply is missi
   expect(problems.filter(({ fate }) => fate === "no reply")).toMatchObject([{ id: "16" }]);
 });
 
+test("a probe that a legacy server refuses or ignores is no problem, once the client falls back", () => {
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+  };
+  const probe = { client: request("probe", "server/discover", { _meta }) };
+  const refusal = { server: { jsonrpc: "2.0", id: "probe", error: { code: -32601, message: "Method not found" } } };
+  const clientInfo = { name: "client", version: "1" };
+  const agreed = { protocolVersion: "2025-11-25", capabilities: {} };
+  const fallback = [
+    { client: request(1, "initialize", { ...agreed, clientInfo }) },
+    { server: result(1, { ...agreed, serverInfo: clientInfo }) },
+  ];
+  const problems = (...lines) => storyOf(lines).entries.filter(isProblem);
+  expect(problems(probe, refusal, ...fallback)).toEqual([]);
+  expect(problems(probe, ...fallback, refusal)).toEqual([]);
+  expect(problems(probe, ...fallback)).toEqual([]);
+  expect(problems(probe, refusal)).toMatchObject([{ label: "error -32601" }]);
+});
+
 test("an open subscription is no problem", () => {
   const story = fixture("2026-07-28/subscriptions.jsonl");
   const cut = story.entries.findIndex(({ label }) => label.endsWith("acknowledged"));
