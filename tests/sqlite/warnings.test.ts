@@ -25,6 +25,8 @@ const SCHEMA = `
   CREATE TABLE events (created_at INT, sent_ms INT, seen_us INT, ZDATE TIMESTAMP, visit_time INT, jd REAL, duration INT);
   ${series(300)}, t(s) AS (SELECT unixepoch('2024-01-01') + i * 40000 FROM n)
   INSERT INTO events SELECT s, s * 1000, s * 1000000, s - 978307200, (s + 11644473600) * 1000000, julianday(s, 'unixepoch'), s % 5000 FROM t;
+  CREATE TABLE laps (minutes INT);
+  INSERT INTO laps VALUES (1), (2.5);
   CREATE VIEW yearly (year, total, moment) AS SELECT strftime('%Y', placed), amount, placed FROM orders;
   CREATE VIEW tagged AS SELECT * FROM orders o JOIN tags t ON t.order_id = o.id;
   CREATE VIEW everything AS SELECT * FROM yearly UNION ALL SELECT * FROM yearly;
@@ -38,6 +40,29 @@ beforeAll(async () => {
 
 /** For each kind: queries with a part of the warning that each must get, and then queries that must get none. */
 const KINDS = {
+  "a division that drops its fraction": [
+    [
+      "SELECT sum(status='paid')/count(*) FROM orders",
+      "SELECT round(100 * sum(CASE WHEN status = 'paid' THEN 1 ELSE 0 END) / count(*), 1) FROM orders",
+      "SELECT sum(iif(status LIKE 'p%', 1, NULL)) / nullif(count(id), 0) * 100.0 FROM orders",
+      "SELECT CAST(sum(status IN ('paid')) / sum(NOT amount BETWEEN 1 AND 5) AS REAL) FROM orders",
+      "SELECT count(*) FILTER (WHERE amount > 5) / count(*), sum(referrer IS NULL) FROM orders, customers c WHERE c.id = 1",
+      "SELECT status, count(*) / (SELECT count(*) FROM orders) FROM orders GROUP BY 1",
+      "SELECT status, count(*) / sum(count(*)) OVER () FROM orders GROUP BY 1",
+      "WITH c AS (SELECT sum(referrer IS NULL) AS part, count(*) AS n FROM customers) SELECT part / n FROM (SELECT * FROM c)",
+      "SELECT sum(duration) / count(*) FROM events",
+    ].map((sql) => [sql, "drops the fraction"]),
+    [
+      "SELECT 1.0 * sum(status='paid')/count(*), sum(status = 'paid') * 1e2 / count(*), avg(status = 'paid') FROM orders",
+      "SELECT CAST(sum(status = 'paid') AS REAL) / count(*), total(status = 'paid') / count(*) FROM orders",
+      "SELECT sum(CASE WHEN status = 'paid' THEN 1.0 ELSE 0 END) / count(*), sum(amount) / count(*) FROM orders",
+      "SELECT sum(credit) / count(*), count(*) / (count(*) + 0.0) FROM customers",
+      "SELECT CAST(100 * sum(status = 'paid') / count(*) AS INTEGER), (count(*) - 1) / 2 FROM orders",
+      "SELECT id / 10, id * 4 / count(*) OVER (), row_number() OVER () * 4 / count(*) OVER () FROM orders",
+      "SELECT sum(n) / count(*) FROM (SELECT count(*) AS n FROM orders UNION ALL SELECT 0.5)",
+      "SELECT sum(minutes) / count(*) FROM laps",
+    ],
+  ],
   "a day that is left out": [
     [
       [where("placed BETWEEN '2024-07-01' AND '2024-07-31'"), "Use placed < '2024-08-01'."],

@@ -11,6 +11,7 @@ import { ifReadable } from "../reading.ts";
 import { uniqueKeys } from "../structure.ts";
 import { type Case, type Comparison, comparisonsIn, isEquality } from "./comparisons.ts";
 import { dateComparison, dateFunction, datePattern, dateSubtraction, unquotedDate } from "./date-slips.ts";
+import { wholeDivision } from "./division.ts";
 import { missingValue } from "./missing-values.ts";
 import { comparedWithNull, notInOverNull } from "./nulls.ts";
 import { repeatedRows } from "./repeated-rows.ts";
@@ -94,7 +95,7 @@ function checksOf(scopes: Scope[], isBlank: boolean): Check[] {
     ...ofNodes(comparedWithNull, dateFunction, datePattern, arithmeticOnText, dateSubtraction, extreme),
     ...parts.flatMap(({ scope, nodes }) => comparisonChecks(scope, nodes, isBlank)),
     ...scopes.map((scope) => () => orderCheck(scope)),
-    ...ofNodes(notInOverNull, repeatedRows),
+    ...ofNodes(wholeDivision, notInOverNull, repeatedRows),
   ];
 }
 
