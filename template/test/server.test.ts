@@ -17,7 +17,11 @@ test("convert refuses a unit that it does not know", async (t) => {
   assert.equal(result.isError, true);
 });
 
-// After a change that you meant: npx barewire replay test/session.jsonl --update -- barewire run src/server.ts
+// When an answer changes as you meant it to, update the recording:
+//   npx barewire replay test/session.jsonl --update -- barewire run src/server.ts
+// That refuses once something that the session uses is gone. Then record a new one, with your own tool and arguments:
+//   npx barewire call convert value=5 from=km to=mi -- barewire record test/session.jsonl --force -- barewire run src/server.ts
+// Or delete this test and test/session.jsonl.
 test("the recorded session still holds", async () => {
   await replay(new URL("session.jsonl", import.meta.url), server);
 });
