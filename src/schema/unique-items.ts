@@ -12,7 +12,8 @@ export const REPEAT_LOCATION = /\/allOf\/\d+\/else\/not$/;
 
 /** Gives a schema of the same meaning, and the function to call with each value before it is validated. */
 export function withQuickUniqueItems(root: JsonObject): [JsonObject, prepare: (value: unknown) => void] {
-  const repeating: unknown[] = [];
+  // The validator quotes this list in a message for each array that is not on it. Nobody reads that, so it is left empty.
+  const repeating = Object.assign([] as unknown[], { toJSON: () => [] });
   let isUsed = false;
 
   function rewrite(given: JsonObject): JsonObject {

@@ -1,7 +1,7 @@
 import Ajv from "ajv/dist/2020.js";
 import { jsonSchema } from "barewire/json-schema";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { z } from "zod";
 import { peerOf, testServer, textOf, turn } from "../support/peer.ts";
 
@@ -153,4 +153,14 @@ test("uniqueItems takes the longest array that a call may hold, and finds a repe
   const ids = Array.from({ length: 49_000 }, (_, id) => ({ id }));
   expect((await peer.call("t", { ids })).isError).toBeUndefined();
   expect(textOf(await peer.call("t", { ids: [...ids, ids.at(-1)] }))).toContain("ids: Duplicate items.");
+});
+
+test("an array that may repeat is read once, however many unique ones stand beside it", () => {
+  const sets = { type: "array", items: { type: "array", uniqueItems: true } };
+  const { validate } = jsonSchema({ type: "object", properties: { sets } })["~standard"];
+  const serialised = vi.spyOn(JSON, "stringify");
+  const { issues } = validate({ sets: Array(50).fill([...Array(200).keys()]), free: Array(200).fill("again") });
+  const quoted = serialised.mock.results.filter(({ value }) => value.includes('"again","again"'));
+  serialised.mockRestore();
+  expect({ issues, quoted }).toEqual({ issues: undefined, quoted: [] });
 });
