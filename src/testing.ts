@@ -42,7 +42,9 @@ export class ReplayError extends Error {
 }
 
 function targetOf(server: TextServer | Target): Target {
-  return "connect" in server ? memoryTarget(server) : server;
+  if ("connect" in Object(server)) return memoryTarget(server as TextServer);
+  if ("open" in Object(server)) return server as Target;
+  throw new TypeError("Pass a server from createServer, or a target such as stdioTarget(…).");
 }
 
 /**

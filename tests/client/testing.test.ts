@@ -142,3 +142,10 @@ test("a recording of nothing does not pass", async () => {
   const file = transcriptFile([{ end: "client" }, { end: "server", code: 0 }]);
   await expect(replay(file, createFixtureServer())).rejects.toThrow("is without any message");
 });
+
+test.each([undefined, "node server.js", { default: {} }])(
+  "%j is no server, and connect says what is",
+  async (given) => {
+    await expect(connect(given)).rejects.toThrow("Pass a server from createServer");
+  },
+);
