@@ -63,7 +63,7 @@ async function explain() {
   const file = join(folder, "large.jsonl");
   writeFileSync(file, '{"transcript":1}\n');
   for (let first = 0; first < 100_000; first += 1000) appendFileSync(file, calls(first, 1000, 565));
-  for (const flags of [[], ["--html", join(folder, "page.html")]]) {
+  for (const flags of [[], ["--verbose"], ["--html", join(folder, "page.html")]]) {
     const [began, child] = [performance.now(), start(["explain", file, ...flags], "ignore")];
     const exited = once(child, "exit");
     let peak = 0;

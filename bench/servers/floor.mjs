@@ -68,7 +68,12 @@ class HttpPeer {
   }
   reply(message) {
     if (this.response.headersSent) this.response.end(`${this.take()}data: ${message}\n\n`);
-    else this.response.writeHead(200, { ...headers, "content-length": Buffer.byteLength(message) }).end(message);
+    else {
+      // This is quicker than `end(message)`, which hands the socket two pieces.
+      this.response.writeHead(200, { "content-length": Buffer.byteLength(message), ...headers }).write(message);
+      this.response.socket.uncork();
+      this.response.end();
+    }
   }
 }
 
