@@ -103,6 +103,32 @@ test.each([
   expect((await json(stream.end(JSON.stringify(request(1, "ping"))))).error?.message).toEqual(refusal);
 });
 
+test("on HTTP/2, large and small events of many calls at once arrive whole", async () => {
+  const server = testServer();
+  server.tool("talk", {}, async ({ id }, { log }) => {
+    log("info", "é".repeat(70_000));
+    if (id % 2) await turn();
+    log("info", "more");
+    return "r".repeat(id % 3 ? 10 : 200_000);
+  });
+  const http = createHttp2Server(createListener(server));
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  const client = connectHttp2(`http://127.0.0.1:${http.address().port}`);
+  onTestFinished(() => client.close(() => http.close()));
+  const headers = {
+    ":method": "POST",
+    "content-type": "application/json",
+    accept: "application/json, text/event-stream",
+  };
+  const call = (id) =>
+    text(client.request(headers).end(JSON.stringify(request(id, "tools/call", { name: "talk", arguments: { id } }))));
+  for (const [id, reply] of (await Promise.all([...Array(20).keys()].map(call))).entries()) {
+    const events = reply.split("\n\n").slice(0, -1);
+    const [first, , last] = events.map((event) => JSON.parse(event.replace("event: message\ndata: ", "")));
+    expect([first.params.data.length, last.id]).toEqual([70_000, id]);
+  }
+});
+
 test("a session's newest stream survives late news of the one before", async () => {
   const memory = testServer().store;
   const delayed = [];

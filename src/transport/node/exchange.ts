@@ -96,7 +96,7 @@ export class NodeExchange implements Exchange {
       const length = Buffer.byteLength(body);
       response.writeHead(status, { "content-type": "application/json", "content-length": length, ...headers });
       // `end(body)` would hand the socket a second, empty piece, and Node writes two pieces more slowly than one.
-      response.write(body);
+      if (body) response.write(body);
       response.socket?.uncork();
     }
     response.end();
@@ -109,10 +109,11 @@ export class NodeExchange implements Exchange {
     response.writeHead(200, headers);
     return {
       write: (text) => {
-        response.write(text);
-        const release = this.#count(text);
-        // An empty write sends nothing, and calls back once what is ahead of it has left.
-        if (release) response.write("", release);
+        // On HTTP/2, an empty write damages the stream.
+        if (!text) return response.flushHeaders();
+        let release: (() => void) | undefined;
+        response.write(text, () => release?.());
+        release = this.#count(text);
       },
       end: () => response.end(),
       backlog: () => response.writableLength,
