@@ -52,6 +52,7 @@ await build({
   plugins: [withoutBareImports],
   external: (id) => !/^(\.|src\/)/.test(id) && !isAbsolute(id),
   treeshake: { moduleSideEffects: false },
+  optimization: { inlineConst: { mode: "all", pass: 3 } },
   transform: { target: "es2022" },
   output: { dir: "dist", comments: { jsdoc: false }, minifyInternalExports: false, codeSplitting: { groups } },
 });

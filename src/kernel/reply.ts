@@ -62,7 +62,10 @@ function resultJson(call: Call, given: JsonObject, method?: Method): string {
     if (isComplete && method?.cacheable)
       result = withCacheHints(call, result, isShared(given) && !method.scopes?.length);
     ({ _meta } = result);
-    result = toJson(_meta ? { ...result, _meta: metaOf(call, _meta) } : result).slice(1, -1);
+    result = toJson(_meta ? { ...result, _meta: metaOf(call, _meta) } : result);
+    // A Date is an object too, but its JSON is not.
+    if (result[0] !== "{") throw new TypeError("A result must be an object.");
+    result = result.slice(1, -1);
   } else if (_meta) result += `,"_meta":${toJson(metaOf(call, _meta))}`;
   if (call.revision.modern) {
     if (isComplete) result += `${result && ","}"resultType":"complete"`;

@@ -79,6 +79,7 @@ export function shapeToolResult(result: ToolResult, revision: Revision): string 
   let others = isError === undefined ? "" : `,"isError":${!!isError}`;
   if (structured !== undefined) {
     const json = toJson(structured, (structured as { [JSON_TEXT]?: string } | null)?.[JSON_TEXT]);
+    if (!json) throw new TypeError("structuredContent must be JSON.");
     // 2025-06-18 server/tools: structured content is repeated as text, for clients that read only that.
     blocks ||= textJson(json);
     // Clients check structured content against the output schema even on an error, and then hide the error.

@@ -388,3 +388,12 @@ test("a shape may give its members as text, and the result keeps its _meta", asy
 test("options in a second argument, as the official SDK takes them, are refused", () => {
   expect(() => createServer({ name: "a", version: "1" }, { instructions: "Be brief." })).toThrow("in one object");
 });
+
+test("a result that has no JSON object is an internal error, and never a broken reply", async () => {
+  const server = testServer({ onError() {} });
+  server.extend({ methods: { "time/now": { handle: () => new Date() } } });
+  server.tool("forgetful", {}, () => ({ content: [], structuredContent: () => 1 }));
+  const peer = peerOf(server);
+  expect((await peer.ask("time/now")).error.code).toBe(-32603);
+  expect((await peer.call("forgetful")).result.isError).toBe(true);
+});

@@ -151,7 +151,7 @@ test("uniqueItems agrees with Ajv on short and long arrays, wherever it stands",
 test("uniqueItems takes the longest array that a call may hold, and finds a repeat at its end", async () => {
   const peer = serving(jsonSchema({ type: "object", properties: { ids: { type: "array", uniqueItems: true } } }));
   const ids = Array.from({ length: 49_000 }, (_, id) => ({ id }));
-  expect((await peer.call("t", { ids })).isError).toBeUndefined();
+  expect(JSON.parse(textOf(await peer.call("t", { ids }))).ids).toHaveLength(ids.length);
   expect(textOf(await peer.call("t", { ids: [...ids, ids.at(-1)] }))).toContain("ids: Duplicate items.");
 });
 
