@@ -28,6 +28,7 @@ function banner(name: string, url: string, flags: ServeFlags, token: string | un
     ...(flags.ws ? [`WebSocket: ${url.replace("http", "ws")}`] : []),
     ...(flags.sse ? [`HTTP+SSE: ${new URL("/sse", url)}`] : []),
     `\nTry it:\n  curl ${url}${authorization} -H 'Content-Type: application/json' -d '${listTools}'`,
+    ...(flags["oauth-issuer"] ? [`  barewire login ${flags["oauth-resource"] ?? url}`] : []),
     `\nFor a client's settings:\n  ${JSON.stringify(settings)}\n`,
   ].join("\n");
 }

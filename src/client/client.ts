@@ -142,7 +142,7 @@ export class Client {
   resultOf(method: string, reply: Reply, timeoutMs: number = this.channel.timeoutMs): JsonObject {
     if (!reply.message) {
       // The server's last words on stderr have their own punctuation.
-      throw new Error(`${method} failed: the server ${silenceOf(reply, timeoutMs)}`.replace(/\.?$/, "."));
+      throw new Error(`${method} failed: the server ${silenceOf(reply, timeoutMs)}`.replace(/(?<![.?!])$/, "."));
     }
     const { result, error } = reply.message;
     if (error !== undefined) throw errorOf(error, reply.status);
