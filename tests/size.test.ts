@@ -6,7 +6,7 @@ import { root } from "./support/paths.ts";
 test.each([
   ["barewire/tiny", "barewire/tiny", 13_000],
   // The aim is 25,000 (docs/performance.md has the gap). This holds the bundle where it is: lower it as it shrinks.
-  ["barewire", "barewire/http", 28_200],
+  ["barewire", "barewire/http", 27_850],
 ])("a one-tool fetch handler from %s imports nothing, serves a call, and stays small", async (core, http, budget) => {
   const contents = `
     import { createServer } from "${core}";

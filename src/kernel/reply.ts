@@ -72,19 +72,20 @@ function resultJson(call: Call, given: JsonObject, method?: Method): string {
     if (!serverInfoJson.has(options)) serverInfoJson.set(options, `,"_meta":${toJson(metaOf(call))}`);
     if (!_meta) result += serverInfoJson.get(options);
   }
-  const json = `{${result}}`;
-  const limit = options.maxResultBytes;
-  if (!exceedsBytes(json, limit)) return json;
-  throw new ToolError(`The result is over the limit of ${limit / 2 ** 20} MiB. Ask for less at a time.`);
+  return `{${result}}`;
 }
 
 export function encodeResult(call: Call, result: JsonObject, method?: Method): string {
-  const { request, revision } = call;
-  const known = method?.cacheable && sharedJson.get(result);
-  if (!known) return resultText(request.idJson, resultJson(call, result, method));
-  const key = request.method + revision.version;
-  known[key] ??= resultJson(call, result, method);
-  return resultText(request.idJson, known[key]);
+  const { request, revision, services } = call;
+  const known = method?.cacheable ? sharedJson.get(result) : undefined;
+  const key = known ? request.method + revision.version : "";
+  const json = known?.[key] ?? resultJson(call, result, method);
+  if (known) known[key] = json;
+  const text = resultText(request.idJson, json);
+  const limit = services.options.maxResultBytes;
+  // V8 joins a string's pieces when it is first searched. By measuring the whole reply, a large one is copied only once.
+  if (!exceedsBytes(text, limit + text.length - json.length)) return text;
+  throw new ToolError(`The result is over the limit of ${limit / 2 ** 20} MiB. Ask for less at a time.`);
 }
 
 export function succeed(call: Call, method: Method, result: JsonObject): void {

@@ -3,9 +3,10 @@
 import { endOfString } from "./weight.ts";
 
 /** Parses valid JSON with each whole number that would be rounded as a string. Gives nothing if there is none. */
-export function parseKeepingDigits(json: string): unknown {
+export function parseKeepingDigits(json: string, isMostlyText?: boolean): unknown {
   // Sixteen digits that are no fraction. Spelling the first ones out lets V8 skip ahead, which is seven times as fast.
-  if (!/[^\d.]\d\d\d\d\d\d\d\d{9}/.test(json)) return undefined;
+  // The loop below jumps over strings, so for a long text it is quicker still.
+  if (!isMostlyText && !/[^\d.]\d\d\d\d\d\d\d\d{9}/.test(json)) return undefined;
   const pattern = /"|[\d.eE+-]{16}[\d.eE+-]*/g;
   let quoted = "";
   let copied = 0;

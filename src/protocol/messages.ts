@@ -61,7 +61,8 @@ export function parseMessage(given: string, bytes = 0): Message {
     const lsp = /^content-length:/i.test(text) ? " MCP has no Content-Length framing: send one message per line." : "";
     return invalid(`The message is not valid JSON.${lsp}`, undefined, PARSE_ERROR);
   }
-  const exact = parseKeepingDigits(text);
+  // Text weighs two bytes a character, and structure much more.
+  const exact = parseKeepingDigits(text, bytes < 2.1 * text.length);
   if (!Array.isArray(value)) return classify(value, exact as JsonObject, bytes);
   if (value.length === 0 || value.length > MAX_BATCH) return invalid(`A batch holds 1 to ${MAX_BATCH} messages.`);
   const messages = value.map((member, index) => classify(member, (exact as JsonObject[])?.[index], 0));
