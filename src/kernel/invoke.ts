@@ -25,14 +25,12 @@ export function invoke<T extends Entry>(
   toResult: ToResult<T>,
 ): MaybePromise<JsonObject> {
   const { params, exact } = call.request;
-  const rounded = exact && roundingIssue(params.arguments, (exact as JsonObject).arguments);
-  return andThen(
-    (rounded || entry.input?.validate(given) || { value: given }) as MaybePromise<Validation<unknown>>,
-    (checked) => {
-      if (checked.issues) throw new ToolError(`Invalid arguments for ${entry.key}:${describeIssues(checked.issues)}`);
-      return run(call, entry, checked.value, toResult, 0);
-    },
-  );
+  const rounded = roundingIssue(params.arguments, (exact as JsonObject)?.arguments);
+  const validation: MaybePromise<Validation<unknown>> = rounded ?? entry.input?.validate(given) ?? { value: given };
+  return andThen(validation, (checked) => {
+    if (checked.issues) throw new ToolError(`Invalid arguments for ${entry.key}:${describeIssues(checked.issues)}`);
+    return run(call, entry, checked.value, toResult, 0);
+  });
 }
 
 function run<T extends Entry>(
